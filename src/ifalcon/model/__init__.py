@@ -1,0 +1,1 @@
+"""What an agent knows: conditions, actions, indexed beliefs and matching."""
