@@ -1,0 +1,1 @@
+"""Look-ahead: grounding and heuristic search."""
