@@ -20,6 +20,7 @@ class Facts:
     """A set of ground atoms, with indexes that are built on demand and then kept current."""
 
     def __init__(self, atoms: Iterable[Atom] = ()) -> None:
+        self.fingerprint = 0  # Comes back to a value whenever the contents come back.
         self._tables: dict[str, Table] = {}
         self._indexes: dict[str, dict[tuple[int, ...], tuple[Callable[[Atom], Any], Index]]] = {}
         for atom in atoms:
@@ -59,6 +60,7 @@ class Facts:
         if atom in table:
             return False
         table[atom] = None
+        self.fingerprint ^= hash(atom)
         for key, index in self._indexes[atom[0]].values():
             index.setdefault(key(atom), {})[atom] = None
         return True
@@ -69,6 +71,7 @@ class Facts:
         if atom not in table:
             return False
         del table[atom]
+        self.fingerprint ^= hash(atom)
         for key, index in self._indexes[atom[0]].values():
             terms = key(atom)
             del index[terms][atom]
@@ -90,6 +93,7 @@ class Beliefs:
         self.values: dict[Atom, float] = {}
         self.objects: dict[str, tuple[str, ...]] = {}
         self.compiled: dict[Any, Any] = {}  # Matchers, which close over the live tables.
+        self._values_print = 0
         self._members: dict[tuple[str, ...], dict[str, None]] = {}
         self._trail: list[tuple[Callable[..., object], tuple[Any, ...]]] | None = None
         for name, types in domain.constants.items():
@@ -102,6 +106,11 @@ class Beliefs:
         beliefs.objects.update(problem.objects)
         beliefs.values.update(problem.values)
         return beliefs
+
+    @property
+    def fingerprint(self) -> int:
+        """A number that recurs when this object's facts and values recur. It is not for storing."""
+        return self.facts.fingerprint ^ self._values_print
 
     def copy(self) -> Beliefs:
         twin = Beliefs(self.domain, self.facts)
@@ -179,6 +188,9 @@ class Beliefs:
                 self._trail.append((self.unknown.add, (atom,)))
 
     def _store(self, function: Atom, value: float | None) -> None:
+        for each in (self.values.get(function), value):
+            if each is not None:  # As text, since -1 and -2 have one hash.
+                self._values_print ^= hash((function, float(each).hex()))
         if value is None:
             self.values.pop(function, None)
         else:

@@ -1,0 +1,321 @@
+"""Conditions compiled to indexed joins over beliefs.
+
+A query becomes one Python generator expression, which is several times faster than walking the
+formula. The generated text holds only names made here: every predicate, object and table is
+passed in as a value, so nothing from a user's file is ever run, and queries of one shape share
+their code.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from types import CodeType
+from typing import Any, TypeAlias
+
+from ifalcon.model.beliefs import Beliefs
+from ifalcon.model.logic import (
+    OBJECT,
+    And,
+    Arithmetic,
+    Atom,
+    Comparison,
+    Condition,
+    Exists,
+    Expression,
+    Fluent,
+    ForAll,
+    Literal,
+    Or,
+    Variable,
+    conjuncts,
+    free_variables,
+    is_variable,
+    negate,
+)
+
+Matcher: TypeAlias = Callable[..., Iterator[tuple[str, ...]]]
+Scope: TypeAlias = dict[str, str]  # A bound variable to its name in the generated code.
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    """Asks for the values of `sought` under which `condition` holds, with values for `given`.
+
+    With `among`, the matcher takes a second `Facts` as its first argument, and that atom must be
+    in it. `hidden` variables need some value, which is not reported; an answer may then repeat.
+    """
+
+    condition: Condition
+    given: Sequence[Variable] = ()
+    sought: Sequence[Variable] = ()
+    hidden: Sequence[Variable] = ()
+    among: Atom | None = None
+
+    def over(self, beliefs: Beliefs) -> Matcher:
+        """Return the matcher, a generator function. Drop its generators when beliefs change."""
+        matcher: Matcher | None = beliefs.compiled.get(self)
+        if matcher is None:
+            matcher = beliefs.compiled[self] = _Compiler(beliefs, self.given).matcher(self)
+        return matcher
+
+
+def compile_test(
+    condition: Condition, given: Sequence[Variable], beliefs: Beliefs
+) -> Callable[..., bool]:
+    """Return a function from the values of `given` to whether `condition` holds now."""
+    compiler = _Compiler(beliefs, given)
+    return compiler.function(" and ".join([*compiler.guards, compiler.test(condition)]))
+
+
+def compile_value(
+    expression: Expression, given: Sequence[Variable], beliefs: Beliefs
+) -> Callable[..., float]:
+    """Return a function from the values of `given` to a number, NaN if it is undefined."""
+    compiler = _Compiler(beliefs, given)
+    return compiler.function(compiler.value(expression, compiler.given))
+
+
+def compile_atoms(
+    atoms: Sequence[Atom], given: Sequence[Variable], beliefs: Beliefs
+) -> Callable[..., list[Atom]]:
+    """Return a function from the values of `given` to the ground atoms."""
+    compiler = _Compiler(beliefs, given)
+    return compiler.function(f"[{', '.join(compiler.atom(a, compiler.given) for a in atoms)}]")
+
+
+def holds(condition: Condition, beliefs: Beliefs) -> bool:
+    """Return whether a ground condition is known to hold."""
+    if isinstance(condition, Literal):
+        return beliefs.satisfies(condition)
+    if isinstance(condition, And):
+        return all(holds(part, beliefs) for part in condition.parts)
+    test: Callable[[], bool] | None = beliefs.compiled.get(condition)
+    if test is None:
+        test = beliefs.compiled[condition] = compile_test(condition, (), beliefs)
+    return test()
+
+
+@lru_cache(maxsize=4096)
+def _code(source: str) -> CodeType:
+    return compile(source, "<query>", "eval")
+
+
+def _divide(dividend: float, divisor: float) -> float:
+    return dividend / divisor if divisor else math.nan
+
+
+_OPERATORS = {
+    "+": "({} + {})",
+    "-": "({} - {})",
+    "*": "({} * {})",
+    "/": "divide({}, {})",
+    "<": "{} < {}",
+    "<=": "{} <= {}",
+    "=": "{} == {}",
+    "!=": "abs({} - {}) > 0",  # False for NaN, like the others.
+    ">=": "{} >= {}",
+    ">": "{} > {}",
+}
+
+
+@dataclass(eq=False)
+class _Part:
+    """A conjunct that a join has yet to place."""
+
+    condition: Condition
+    variables: list[str]
+    foreign: bool = False  # Looked up in the matcher's second `Facts`.
+
+
+class _Compiler:
+    def __init__(self, beliefs: Beliefs, given: Sequence[Variable]) -> None:
+        self.beliefs = beliefs
+        self.names: dict[str, Any] = {"divide": _divide, "nan": math.nan}
+        self.count = 0
+        self.given: Scope = {variable.name: self.fresh() for variable in given}
+        self.guards = [test for variable in given for test in self.typed(variable, self.given)]
+
+    def function(self, body: str, *first: str) -> Callable[..., Any]:
+        source = f"lambda {', '.join([*first, *self.given.values()])}: {body}"
+        function: Callable[..., Any] = eval(_code(source), self.names)
+        return function
+
+    def matcher(self, query: Query) -> Matcher:
+        parts = self.parts(query.condition)
+        if query.among:
+            among = Literal(query.among)
+            parts.insert(0, _Part(among, free_variables(among), foreign=True))
+        scope = dict(self.given)
+        unbound = {variable.name: variable for variable in (*query.sought, *query.hidden)}
+        sought = [variable.name for variable in query.sought]
+        guards = "".join(f" if {guard}" for guard in self.guards)
+        clauses = self.join(parts, unbound, sought, scope)
+        answer = "".join(f"{scope[name]}, " for name in sought)
+        source = f"(({answer}) for _ in (0,){guards}{clauses})"
+        return self.function(source, "among") if query.among else self.function(source)
+
+    def fresh(self) -> str:
+        self.count += 1
+        return f"v{self.count}"
+
+    def constant(self, value: object) -> str:
+        name = f"k{len(self.names)}"
+        self.names[name] = value
+        return name
+
+    def term(self, term: str, scope: Scope) -> str:
+        return scope[term] if is_variable(term) else self.constant(term)
+
+    def atom(self, atom: Atom, scope: Scope) -> str:
+        if not any(map(is_variable, atom)):
+            return self.constant(atom)
+        return f"({', '.join(self.term(term, scope) for term in atom)})"
+
+    def typed(self, variable: Variable, scope: Scope) -> list[str]:
+        if OBJECT in variable.types:
+            return []
+        return [f"{scope[variable.name]} in {self.constant(self.beliefs.members(variable.types))}"]
+
+    def value(self, expression: Expression, scope: Scope) -> str:
+        match expression:
+            case Fluent(atom):
+                return f"{self.constant(self.beliefs.values)}.get({self.atom(atom, scope)}, nan)"
+            case Arithmetic(operator, left, right):
+                return _OPERATORS[operator].format(
+                    self.value(left, scope), self.value(right, scope)
+                )
+        return self.constant(expression)
+
+    def test(self, condition: Condition, scope: Scope | None = None) -> str:
+        scope = self.given if scope is None else scope
+        match condition:
+            case Literal(("=", left, right), positive):
+                sign = "==" if positive else "!="
+                return f"{self.term(left, scope)} {sign} {self.term(right, scope)}"
+            case Literal(atom, positive):
+                key, table = self.atom(atom, scope), self.beliefs.facts.table(atom[0])
+                if positive:
+                    return f"{key} in {self.constant(table)}"
+                unknown = self.constant(self.beliefs.unknown)
+                return f"not ({key} in {self.constant(table)} or {unknown} and {key} in {unknown})"
+            case Comparison(operator, left, right):
+                return _OPERATORS[operator].format(
+                    self.value(left, scope), self.value(right, scope)
+                )
+            case And(parts):
+                return f"({' and '.join(self.test(part, scope) for part in parts) or True})"
+            case Or(parts):
+                return f"({' or '.join(self.test(part, scope) for part in parts) or False})"
+            case Exists(variables, body):
+                return self.exists(self.parts(body), variables, scope)
+            case ForAll(variables, body):
+                return self.for_all(variables, body, scope)
+
+    def for_all(self, variables: Sequence[Variable], body: Condition, scope: Scope) -> str:
+        """Look only at the bindings that a join cannot rule out by static facts."""
+        changing = self.beliefs.domain.changing
+        premises = [
+            part
+            for part in self.parts(negate(body))
+            if isinstance(part.condition, Literal) and part.condition.atom[0] not in changing
+        ]
+        names = [variable.name for variable in variables]
+        scope = {name: code for name, code in scope.items() if name not in names}
+        clauses = self.join(premises, dict(zip(names, variables, strict=True)), names, scope)
+        return f"all({self.test(body, scope)} for _ in (0,){clauses})"
+
+    def exists(self, parts: list[_Part], variables: Sequence[Variable], scope: Scope) -> str:
+        unbound = {variable.name: variable for variable in variables}
+        scope = {name: code for name, code in scope.items() if name not in unbound}
+        return f"any(True for _ in (0,){self.join(parts, unbound, list(unbound), scope)})"
+
+    def parts(self, condition: Condition) -> list[_Part]:
+        return [_Part(part, free_variables(part)) for part in conjuncts(condition)]
+
+    def join(
+        self, parts: list[_Part], unbound: dict[str, Variable], sought: list[str], scope: Scope
+    ) -> str:
+        """Return the clauses that bind `sought` in `scope`, each test as early as it can run."""
+        clauses = ""
+        while True:
+            for group, names in _groups(parts, unbound):
+                if any(name in sought for name in names):
+                    continue
+                parts = [part for part in parts if part not in group]
+                if names:
+                    clauses += f" if {self.exists(group, [unbound.pop(n) for n in names], scope)}"
+                else:
+                    clauses += f" if {self.check(group[0], scope)}"
+            waiting = [name for name in sought if name in unbound]
+            if not waiting:
+                return clauses
+            sources = [part for part in parts if _can_bind(part)]
+            if sources:
+                source = min(sources, key=lambda part: self.fan_out(part, scope))
+                parts.remove(source)
+                clauses += self.scan(source, unbound, scope)
+            else:
+                variable = unbound.pop(waiting[0])
+                scope[variable.name] = self.fresh()
+                members = self.constant(self.beliefs.members(variable.types))
+                clauses += f" for {scope[variable.name]} in {members}"
+
+    def check(self, part: _Part, scope: Scope) -> str:
+        if part.foreign:
+            assert isinstance(part.condition, Literal)
+            return f"{self.atom(part.condition.atom, scope)} in among"
+        return self.test(part.condition, scope)
+
+    def fan_out(self, part: _Part, scope: Scope) -> float:
+        """Guess how many atoms a scan yields, as if the terms were independent."""
+        assert isinstance(part.condition, Literal)
+        atom = part.condition.atom
+        size = len(self.beliefs.objects if part.foreign else self.beliefs.facts.table(atom[0]))
+        free = sum(is_variable(term) and term not in scope for term in atom)
+        return math.pow(size + 1, free / (len(atom) - 1))
+
+    def scan(self, part: _Part, unbound: dict[str, Variable], scope: Scope) -> str:
+        """Return the clauses that run through the atoms which fit a positive literal."""
+        assert isinstance(part.condition, Literal)
+        predicate, *_ = atom = part.condition.atom
+        known = tuple(i for i, term in enumerate(atom) if i and term not in unbound)
+        method = "index" if known else "table"
+        arguments = (predicate, known) if known else (predicate,)
+        if part.foreign:
+            source = f"among.{method}(*{self.constant(arguments)})"
+        else:
+            source = self.constant(getattr(self.beliefs.facts, method)(*arguments))
+        if known:
+            source += f".get(({', '.join(self.term(atom[i], scope) for i in known)}), ())"
+        targets, tests = ["_"] * len(atom), []
+        for position, term in enumerate(atom):
+            if position and position not in known:
+                targets[position] = self.fresh()
+                if term in scope:
+                    tests.append(f"{targets[position]} == {scope[term]}")
+                else:
+                    scope[term] = targets[position]
+                    tests += self.typed(unbound.pop(term), scope)
+        return f" for {', '.join(targets)} in {source}" + "".join(f" if {t}" for t in tests)
+
+
+def _can_bind(part: _Part) -> bool:
+    condition = part.condition
+    return isinstance(condition, Literal) and condition.positive and condition.atom[0] != "="
+
+
+def _groups(
+    parts: list[_Part], unbound: dict[str, Variable]
+) -> list[tuple[list[_Part], list[str]]]:
+    """Split parts into groups that share no unbound variable, those with none first."""
+    groups: list[tuple[list[_Part], list[str]]] = []
+    for part in parts:
+        members, names = [part], [name for name in part.variables if name in unbound]
+        for group in [group for group in groups if any(name in group[1] for name in names)]:
+            groups.remove(group)
+            members, names = group[0] + members, list(dict.fromkeys(group[1] + names))
+        groups.append((members, names))
+    return sorted(groups, key=lambda group: len(group[1]))
