@@ -5,14 +5,19 @@ from collections.abc import Iterator
 from ifalcon.model.domain import Action, Effect, Update
 from ifalcon.model.logic import (
     TRUE,
+    And,
+    Atom,
     Condition,
+    Exists,
     Expression,
+    ForAll,
     Literal,
+    Or,
     Variable,
     conjunction,
 )
 from ifalcon.pddl.formulas import TOTAL_COST, Scope
-from ifalcon.pddl.syntax import Form, words
+from ifalcon.pddl.syntax import Form
 
 _UPDATES = ("assign", "increase", "decrease", "scale-up", "scale-down")
 _SHAPES = {
@@ -57,7 +62,9 @@ def _effects(
         case ["when", Form() as test, Form() as inner]:
             condition = conjunction((condition, scope.condition(test)))
             # Flattening moves the test inside any `forall` that follows.
-            yield from _effects(inner, scope.avoiding(words(test)), condition, bound, costs)
+            yield from _effects(
+                inner, scope.avoiding(_quantified(condition)), condition, bound, costs
+            )
         case ["increase", target, _] if target in (TOTAL_COST, [TOTAL_COST]):
             if bound or condition != TRUE:
                 cause = "costs under 'when' or 'forall' are not supported"
@@ -72,13 +79,23 @@ def _effects(
             yield Effect(Literal(_changeable(form, scope)), condition, bound)
 
 
+def _quantified(condition: Condition) -> Iterator[str]:
+    match condition:
+        case And(parts) | Or(parts):
+            for part in parts:
+                yield from _quantified(part)
+        case Exists(variables, body) | ForAll(variables, body):
+            yield from (variable.name for variable in variables)
+            yield from _quantified(body)
+
+
 def _is_fact(form: Form, scope: Scope) -> bool:
     """Tell an atom of a predicate with a name like `assign` from the keyword's own use."""
     flat = all(isinstance(item, str) for item in form)
     return flat and scope.domain is not None and form.head in scope.domain.predicates
 
 
-def _changeable(form: Form, scope: Scope) -> tuple[str, ...]:
+def _changeable(form: Form, scope: Scope) -> Atom:
     if not _is_fact(form, scope):
         if form.head in _SHAPES:
             raise form.expected(_SHAPES[form.head], form, "join several effects with (and ...)")

@@ -28,7 +28,7 @@ _SECTIONS = (
     ":action",
 )
 _KEYWORDS = ("and", "or", "not", "imply", "exists", "forall", "when")
-_SIGNS = ("=", "<", "<=", ">=", ">", "+", "*", "/")
+_SIGNS = ("<", "<=", ">=", ">", "+", "*", "/")
 
 
 def read_domain(path: PathLike) -> Domain:
@@ -78,7 +78,7 @@ def _numeric_functions(sections: list[Form]) -> Iterable[Form]:
     for section in sections:
         for run, types in typed_list(section, 1, None):
             # `typed_list` gives an untyped run the type `object`, but here it means a number.
-            if types != ("number",) and (types != (OBJECT,) or section[-1] == OBJECT):
+            if types != ("number",) and (types != (OBJECT,) or OBJECT in section):
                 cause = "functions whose values are objects are not supported"
                 raise section.error(cause, "use a predicate with one more argument", at=types[0])
             yield from (section.form(item, "a function in parentheses") for item in run)
@@ -89,6 +89,8 @@ def _signatures(
 ) -> dict[str, tuple[Variable, ...]]:
     declared: dict[str, tuple[Variable, ...]] = {}
     for form in forms:
+        if form.head == "=":  # Built in, but some files declare it.
+            continue
         if form.head.startswith(":"):
             refuse_unsupported(form)
         name = form.name(form[0] if form else form, "a name to declare")

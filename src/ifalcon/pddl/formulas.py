@@ -77,9 +77,11 @@ class Scope:
             if name in renamed:
                 hint = "give each variable its own name"
                 raise form.error(f"{quote(name)} is listed twice", hint, at=name)
-            spellings = (f"{name}-{n}" if n > 1 else name for n in count(1))
-            renamed[name] = Variable(next(each for each in spellings if each not in taken), types)
-            taken.add(renamed[name].name)
+            fresh, suffixes = name, count(2)
+            while fresh in taken or (fresh != name and fresh in form.source.text):
+                fresh = f"{name}-{next(suffixes)}"
+            renamed[name] = Variable(fresh, types)
+            taken.add(fresh)
         bound = {**self.bound, **{name: variable.name for name, variable in renamed.items()}}
         return tuple(renamed.values()), replace(self, bound=bound, taken=frozenset(taken))
 
@@ -97,7 +99,9 @@ class Scope:
             if self.closed or item == "?":
                 hint = did_you_mean(item, self.bound, "add it to :parameters, or quantify it")
                 raise form.error(f"unknown variable {quote(item)}", hint, at=item)
-        elif self.objects is not None and item not in self.objects:
+        elif self.objects is None:
+            form.name(item, "an object or a variable")
+        elif item not in self.objects:
             otherwise = "declare it under the domain's :constants or the problem's :objects"
             hint = did_you_mean(item, [*self.bound, *self.objects], otherwise)
             raise form.error(f"unknown object {quote(item)}", hint, at=item)
@@ -124,11 +128,20 @@ class Scope:
 
     def fact(self, form: Form) -> Atom:
         """Return an atom of a predicate."""
+        if (
+            self.domain
+            and form.head in self.domain.functions
+            and form.head not in self.domain.predicates
+        ):
+            cause = f"{quote(form.head)} is a numeric function, not a predicate"
+            raise form.error(cause, f"compare it or give it a value, as in (= ({form.head} ...) 1)")
         return self.atom(form, "predicate", self.domain.predicates if self.domain else None)
 
     def function(self, form: Form, item: Node) -> Atom:
         """Return the atom of the numeric function that an item of `form` names."""
         if isinstance(item, str):  # A function without arguments may go without parentheses.
+            if self.domain and item not in (*self.domain.functions, TOTAL_COST):
+                raise form.expected("a number or a function", item, "write 2.5 or (FUNCTION ...)")
             item = form.holding(item)
         if item.head == TOTAL_COST:
             cause = "total-cost can only be increased, by an action's effect"

@@ -7,12 +7,14 @@ from typing import NamedTuple
 from ifalcon.errors import InputError, Position
 from ifalcon.files import PathLike, read_text
 from ifalcon.model.logic import Atom, show
+from ifalcon.model.validation import HasAtom, atom_of
 from ifalcon.pddl.syntax import clean, quote
 
-_STEP = re.compile(
-    r"""\s*+ (?: (?:step\s*+)? [0-9.]++ \s*+ :? \s*+ )?   # A number or a time.
-        \( \s*+ ([^()]++) \)
-        \s*+ (?: \[ [^][()]*+ \] \s*+ )?                  # A duration or a cost.
+_ENTRY = re.compile(
+    r"""(?: (?:step\s*+)? (?P<time> [0-9]++ (?:\.[0-9]*+)? ) \s*+ [:)]? \s*+ )?
+        \( \s*+ (?P<words> [^()]++ ) \)
+        (?: \s*+ \[ [^][()]*+ \] )?  # A duration or a cost.
+      | \S.*
     """,
     re.VERBOSE,
 )
@@ -26,29 +28,33 @@ class Step(NamedTuple):
 
 
 def read_plan(path: PathLike) -> list[Step]:
-    """Read a plan file. Raise `InputError` if a line is neither a step nor a comment."""
+    """Read a plan file. Raise `InputError` if it holds anything but steps and comments."""
     return parse_plan(read_text(path), str(path))
 
 
 def parse_plan(text: str, source: str = "<plan>") -> list[Step]:
     """Read a plan's text. Errors name it as `source`."""
+    text = clean(text)
     steps = []
-    for number, line in enumerate(clean(text).split("\n"), 1):
-        position = Position(source, number)
-        line, done = line.strip(), 0
-        while done < len(line):
-            found = _STEP.match(line, done)
-            if not found:
-                cause = f"expected a step, got {quote(line[done:])}"
-                hint = "write (ACTION OBJECT ...) on one line, and start a comment with ';'"
-                raise InputError(cause, position, hint)
-            steps.append(Step(tuple(found[1].split()), position))
-            done = found.end()
+    line, counted, latest = 1, 0, 0.0
+    for entry in _ENTRY.finditer(text):
+        line += text.count("\n", counted, counted := entry.start())
+        position = Position(source, line)
+        atom = tuple((entry["words"] or "").split())
+        if not atom or not "".join(atom).isprintable():
+            hint = "write (ACTION OBJECT ...), and start a comment with ';'"
+            raise InputError(f"expected a step, got {quote(entry[0].strip())}", position, hint)
+        if entry["time"]:
+            if float(entry["time"]) < latest:  # Some tools go by the lines, others by the times.
+                cause = f"step {quote(entry['time'])} comes after a step with a higher number"
+                raise InputError(cause, position, "sort the steps, or remove their numbers")
+            latest = float(entry["time"])
+        steps.append(Step(atom, position))
     return steps
 
 
-def format_plan(steps: Iterable[Atom], cost: float) -> str:
+def format_plan(steps: Iterable[Atom | HasAtom], cost: float) -> str:
     """Return a plan in the competition's format."""
-    lines = [show(atom) for atom in steps]
+    lines = [show(atom_of(step)) for step in steps]
     kind = "unit" if cost == len(lines) else "general"
     return "\n".join([*lines, f"; cost = {cost:.15g} ({kind} cost)", ""])

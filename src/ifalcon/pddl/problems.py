@@ -3,12 +3,13 @@
 import gc
 from dataclasses import replace
 
+from ifalcon.errors import InputError
 from ifalcon.files import PathLike, read_text
 from ifalcon.model.domain import Domain, Problem
 from ifalcon.model.logic import Atom, show
 from ifalcon.pddl.declarations import declare, definition
 from ifalcon.pddl.formulas import TOTAL_COST, Scope, number
-from ifalcon.pddl.syntax import Form, only
+from ifalcon.pddl.syntax import Form, Node, only, quote
 
 _SECTIONS = (":domain", ":requirements", ":objects", ":init", ":goal", ":metric", ":length")
 
@@ -35,6 +36,19 @@ def parse_problem(text: str, domain: Domain, source: str = "<problem>") -> Probl
 
 def _problem(text: str, domain: Domain, source: str) -> Problem:
     form, name, sections = definition(text, source, "problem", _SECTIONS)
+    try:
+        return _contents(form, name, sections, domain)
+    except InputError as error:
+        # Real files often misname their domain, so the name matters only once something fails.
+        match sections[":domain"]:
+            case [[_, str(wanted)]] if wanted != domain.name:
+                note = f"this problem is for the domain {quote(wanted)}, not {quote(domain.name)}"
+                hint = f"{note}; {error.hint}" if error.hint else note
+                raise InputError(error.cause, error.position, hint) from None
+        raise
+
+
+def _contents(form: Form, name: str, sections: dict[str, list[Form]], domain: Domain) -> Problem:
     objects = dict(domain.constants)
     for section in sections[":objects"]:
         declare(objects, section, domain.types)
@@ -71,7 +85,7 @@ def _initial_state(
     denied: list[Form] = []
     for section in sections:
         for item in section[1:]:
-            try:
+            try:  # The common case, kept short: there may be a million of them.
                 name, length = stated[item[0]]  # type: ignore[index]
                 if len(item) == length and type(item) is Form:
                     facts[name, *map(canonical, item[1:])] = None  # type: ignore[arg-type]
@@ -97,9 +111,7 @@ def _initial_state(
     return tuple(facts), values
 
 
-def _assign(
-    form: Form, target: Form | str, word: Form | str, scope: Scope, values: dict[Atom, float]
-) -> None:
+def _assign(form: Form, target: Node, word: Node, scope: Scope, values: dict[Atom, float]) -> None:
     if (value := number(word)) is None:
         raise form.expected("a number", word, "write (= (FUNCTION OBJECT ...) NUMBER)")
     if target not in (TOTAL_COST, [TOTAL_COST]):

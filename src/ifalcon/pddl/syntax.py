@@ -11,6 +11,7 @@ from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 from ifalcon.errors import InputError, Position, did_you_mean
+from ifalcon.pddl.balance import imbalance
 
 MAX_DEPTH = 60
 """Conditions compile to nested Python expressions, which have a limit of their own."""
@@ -68,8 +69,13 @@ class Form(list[Node]):
 
     def name(self, item: Node, what: str) -> str:
         """Return one of this form's items, which must be a name."""
-        if not isinstance(item, str) or item[0] in "?:" or item == "-":
+        if not isinstance(item, str) or item[0] in "?:-":
             raise self.expected(what, item)
+        if "," in item:
+            raise self.expected(what, item, "separate names with spaces, not commas")
+        # Bytes that are not UTF-8 all become U+FFFD, which would make different names one.
+        if "\ufffd" in item or not item.isprintable():
+            raise self.expected(what, item, "retype it, and save the file as UTF-8")
         return item
 
     def holding(self, word: str) -> Form:
@@ -128,7 +134,7 @@ def parse(text: str, source: str) -> Form:
     enclosing: list[tuple[Form, int]] = []
     depth = 0
     # Splitting at "(" leaves one turn of this loop for each form, and its words to `str.split`.
-    for ordinal, chunk in enumerate(origin.text.split("(")):
+    for ordinal, chunk in enumerate(_chunks(origin.text)):
         inside, closed, after = chunk.partition(")")
         if ordinal:
             form = Form(inside.split())
@@ -150,27 +156,33 @@ def parse(text: str, source: str) -> Form:
                 continue
         else:
             after = chunk
-        first, *others = after.split(")")
+        first, *others = after.split(")", len(enclosing) + 1)
         parent += first.split()
         for rest in others:
             if not enclosing:
-                raise _imbalance(origin, "this ')' closes nothing")
+                raise imbalance(origin.text, source)
             parent, depth = enclosing.pop()
             parent += rest.split()
     if enclosing:
-        raise _imbalance(origin, "this '(' is never closed")
+        raise imbalance(origin.text, source)
     return root
 
 
-def _imbalance(source: Source, cause: str) -> InputError:
-    return InputError(cause, Position(source.name))
+def _chunks(text: str) -> Iterator[str]:
+    """Split text at each "(", a megabyte at a time, so that bad text is refused early."""
+    start = 0
+    while (end := text.find("(", start + 2**20)) >= 0:
+        yield from text[start:end].split("(")
+        start = end + 1
+    yield from text[start:].split("(")
 
 
 def only(items: Sequence[Node], within: Form, what: str) -> Form:
     """Return the single form among `items`."""
     if not items:
         raise within.error(f"expected {what}, got nothing")
-    form = within.form(items[0], what)
+    if isinstance(form := items[0], str):
+        raise within.expected(what, form, "add parentheses, or start a comment with ';'")
     if len(items) > 1:
         raise within.expected(f"nothing after {what}", items[1], "check the parentheses before it")
     return form
