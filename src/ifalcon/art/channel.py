@@ -1,6 +1,7 @@
 """The parameters of one input channel."""
 
 import math
+from collections.abc import Sized
 from dataclasses import dataclass
 
 from ifalcon.errors import InputError
@@ -34,3 +35,8 @@ class Channel:
             raise InputError(f"the contribution (gamma) must be 0 or more, got {self.contribution}")
         if not 0 <= self.vigilance <= 1:
             raise InputError(f"the vigilance (rho) must be from 0 to 1, got {self.vigilance}")
+
+
+def check_one_per_channel(items: Sized, widths: Sized) -> None:
+    if len(items) != len(widths):
+        raise InputError(f"expected {len(widths)} channels, got {len(items)}")

@@ -1,9 +1,10 @@
 """Weights that are nearly all 1, as those of a plan are: most propositions do not matter to it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import TypeAlias
 
+from ifalcon.art.channel import Channel, check_one_per_channel
 from ifalcon.art.resonance import learned
 from ifalcon.errors import InputError
 
@@ -36,8 +37,7 @@ class SparseWeights:
 
     def commit(self, patterns: Sequence[Pattern]) -> int:
         """Add a node with one pattern per channel, and return its id, which is never reused."""
-        if len(patterns) != len(self.widths):
-            raise InputError(f"expected {len(self.widths)} patterns, got {len(patterns)}")
+        check_one_per_channel(patterns, self.widths)
         node = self._committed
         self._nodes[node] = [self._stored(k, pattern) for k, pattern in enumerate(patterns)]
         self._committed += 1
@@ -78,6 +78,12 @@ class SparseWeights:
         for position, signal in pattern.items():
             weights[position] = learned(weights.get(position, 1.0), signal, rate)
         self.write(node, channel, weights)
+
+    def contenders(
+        self, channels: Sequence[Channel], inputs: Sequence[Pattern | None]
+    ) -> Iterable[int]:
+        """Return the nodes that could win: without an index, all."""
+        return self
 
     def _stored(self, channel: int, pattern: Pattern) -> Pattern:
         width = self.widths[channel]
