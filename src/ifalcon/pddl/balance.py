@@ -12,6 +12,7 @@ from ifalcon.errors import InputError, Position
 # A form's start with its first word, its end, a keyword, or a new line with its indentation.
 _TOKEN = re.compile(r"\([ \t]*([^\s()]*)|\)|(?<![^\s)]):[^\s()]+|\n[ \t]*")
 _OFTEN_UNINDENTED = ("define", "and", "or")
+_COMPOUND = ("not", "imply", "exists", "forall", "when", "assign", "increase", "decrease")
 
 
 class _Open(NamedTuple):
@@ -21,8 +22,10 @@ class _Open(NamedTuple):
 
     def looks_closed(self, line: int, indent: int) -> bool:
         """Return whether a form that starts on such a line seems to be outside this one."""
-        telling = self.head not in _OFTEN_UNINDENTED and not self.head.startswith(":")
-        return telling and line > self.line and indent <= self.indent
+        if line == self.line or self.head in _OFTEN_UNINDENTED or self.head.startswith(":"):
+            return False
+        is_atom = self.head[:1].isalpha() and self.head not in _COMPOUND
+        return is_atom or indent <= self.indent
 
     def __str__(self) -> str:
         return repr(f"({self.head[:40]}")

@@ -116,5 +116,5 @@ def _assign(form: Form, target: Node, word: Node, scope: Scope, values: dict[Ato
         raise form.expected("a number", word, "write (= (FUNCTION OBJECT ...) NUMBER)")
     if target not in (TOTAL_COST, [TOTAL_COST]):
         atom = scope.function(form, target)
-        if values.setdefault(atom, value) != value:
+        if values.setdefault(atom, float(value)) != value:
             raise form.error(f"{show(atom)} is given two values", "remove one")

@@ -18,6 +18,8 @@ MAX_DEPTH = 60
 
 Node: TypeAlias = "Form | str"
 
+_WORD = re.compile(r"[^\s()]+")
+
 
 class Source(NamedTuple):
     name: str
@@ -27,9 +29,8 @@ class Source(NamedTuple):
         """Locate the `ordinal`-th opening parenthesis, or the first `word` that follows it."""
         offset = next(islice(re.finditer(r"^|\(", self.text), ordinal, None)).start()
         if word:
-            pattern = re.compile(rf"(?<![^\s()]){re.escape(word)}(?![^\s()])")
-            found = pattern.search(self.text, offset)
-            offset = found.start() if found else offset
+            following = _WORD.finditer(self.text, offset)
+            offset = next((each.start() for each in following if each[0] == word), offset)
         return Position(self.name, self.text.count("\n", 0, offset) + 1)
 
 

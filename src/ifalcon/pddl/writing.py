@@ -46,7 +46,8 @@ def format_problem(problem: Problem) -> str:
         name: tuple(each for each in types if each not in domain.constants.get(name, ()))
         for name, types in problem.objects.items()
     }
-    initial = [_line("=", show(atom), value) for atom, value in problem.values.items()]
+    values = problem.values.items()
+    initial = [_line("=", show(atom), str(value).removesuffix(".0")) for atom, value in values]
     if costs:
         initial.append(f"(= ({TOTAL_COST}) 0)")
     goal = _block("and", map(str, conjuncts(problem.goal))) or str(TRUE)
