@@ -1,5 +1,8 @@
 import math
+import os
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -190,3 +193,13 @@ def test_a_bad_batch_is_refused_before_anything_is_learned(row):
 def test_a_bad_parameter_is_refused_by_name(name, value):
     with pytest.raises(InputError, match=name.replace("_", " ")):
         Channel(**{name: value})
+
+
+def test_a_kernel_runs_where_no_cache_can_be_written(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text("from ifalcon.art.kernels import kernel\nprint(kernel(lambda: 42)())")
+    # A file in the folder's place stops even a user whom permissions do not.
+    blocked = tmp_path / "__pycache__"
+    blocked.touch()
+    env = os.environ | dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
+    assert subprocess.check_output([sys.executable, script], env=env).strip() == b"42"

@@ -42,6 +42,12 @@ def test_fuzzy_art_finds_artlibs_categories(artlib, points, data, alpha, beta):
     assert np.allclose(ours.network_.weights.rows(), theirs.W, rtol=0, atol=1e-12)
 
 
+def test_a_match_equal_to_the_vigilance_passes_however_it_rounds(artlib, points):
+    X = points.round(2)
+    theirs = artlib.FuzzyART(0.8 - 1e-9, 0.001, 1.0).fit(coded(X))
+    assert FuzzyART(0.8).fit_predict(X).tolist() == theirs.labels_.tolist()
+
+
 def test_fusion_art_finds_artlibs_categories(artlib, points):
     modules = [artlib.FuzzyART(0.6, 0.01, 1.0), artlib.FuzzyART(0.7, 0.001, 0.5)]
     rows = coded(points[:, :3], points[:, 3:])

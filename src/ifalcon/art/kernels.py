@@ -103,21 +103,24 @@ def _error(bounds: Array) -> float:
 
 @_inner
 def _accumulate(signals: Array, tile: Array, start: int, stop: int, used: int, sums: Array) -> None:
-    """Set `sums` to the overlap of each lane of a tile, over some of its cells."""
-    for lane in range(used):
-        sums[lane] = 0
+    """Set ``sums[input, lane]`` to the overlaps with a tile, over some of its cells."""
+    for b in range(len(signals)):
+        for lane in range(used):
+            sums[b, lane] = 0
     # Four cells at a time, to load and store the sums a quarter as often.
     rest = stop - (stop - start) % 4
     for i in range(start, rest, 4):
-        a, b, c, d = signals[i], signals[i + 1], signals[i + 2], signals[i + 3]
-        for lane in range(used):
-            front = _shared(a, tile[i, lane]) + _shared(b, tile[i + 1, lane])
-            back = _shared(c, tile[i + 2, lane]) + _shared(d, tile[i + 3, lane])
-            sums[lane] += front + back
+        for b in range(len(signals)):
+            p, q, r, s = signals[b, i], signals[b, i + 1], signals[b, i + 2], signals[b, i + 3]
+            for lane in range(used):
+                front = _shared(p, tile[i, lane]) + _shared(q, tile[i + 1, lane])
+                back = _shared(r, tile[i + 2, lane]) + _shared(s, tile[i + 3, lane])
+                sums[b, lane] += front + back
     for i in range(rest, stop):
-        a = signals[i]
-        for lane in range(used):
-            sums[lane] += _shared(a, tile[i, lane])
+        for b in range(len(signals)):
+            p = signals[b, i]
+            for lane in range(used):
+                sums[b, lane] += _shared(p, tile[i, lane])
 
 
 @_inner
@@ -168,12 +171,11 @@ def _screen(
         for b in range(len(signals)):
             for lane in range(used):
                 scores[b, t, lane] = 0 if t * LANES + lane < count else RESET
-            for k in range(len(channels)):
-                floor = np.float32(
-                    least_overlap(channels[k], input_norms[b, k]) * keep - _UNDERFLOW
-                )
-                _accumulate(signals[b], tiles[t], bounds[k], bounds[k + 1], used, sums)
-                _score(rough[k], floor, sums, norms[t, k], used, scores[b, t])
+        for k in range(len(channels)):
+            _accumulate(signals, tiles[t], bounds[k], bounds[k + 1], used, sums)
+            for b in range(len(signals)):
+                floor = least_overlap(channels[k], input_norms[b, k]) * keep - _UNDERFLOW
+                _score(rough[k], np.float32(floor), sums[b], norms[t, k], used, scores[b, t])
 
 
 @_inner
@@ -282,7 +284,7 @@ def search(
     signals = np.empty((size, tiles.shape[1]), tiles.dtype)
     input_norms = np.empty((size, len(channels)))
     overlaps = np.empty(len(channels))
-    sums = np.empty(LANES, np.float32)
+    sums = np.empty((size, LANES), np.float32)
     scores = np.empty((size, len(tiles), LANES), np.float32)
     keys = scores.view(np.int32)
     peaks = np.empty(len(tiles), np.int32)
