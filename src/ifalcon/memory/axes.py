@@ -1,0 +1,114 @@
+"""How the graded method measures each attribute.
+
+A value x becomes z = asinh((x - centre) / spread), which needs no bounds and damps outliers. The
+z line is cut into pieces, and whatever depends on the value is linear in z within a piece. Codes of
+categories go the same way, with a piece for each common level, so one lookup serves a whole table.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ifalcon.memory.arrays import Floats, Ints
+from ifalcon.memory.nearest import MISSING
+from ifalcon.memory.statistics import class_cuts, quantile_edges, relevance
+
+GAP = -1000.0  # The z of a missing value, below that of any number. It has piece 0 to itself.
+SPAN = 2048.0  # More than the range of z.
+REACH = 2.0  # How far beyond the values seen, in z, a trend is trusted.
+MAX_LEVELS = 250  # Rarer levels lie at the centre of their axis, though still told apart.
+BORDER = 2.0  # The length that the borders between classes add to an axis, in all.
+
+
+class Axis(NamedTuple):
+    numeric: bool
+    centre: float
+    spread: float
+    edges: Floats  # Between the pieces that follow piece 0.
+    bases: Floats  # By piece: the coordinate is base + gain * z.
+    gains: Floats
+    relevance: float
+
+
+class Guide(NamedTuple):
+    """The target, as the axes see it."""
+
+    classes: Ints  # Its class or quantile bin, for each trace.
+    profile: Floats  # [trace, dimension]: the number itself, or the class as one-hot.
+    numeric: bool
+
+
+def number_axis(values: Floats, guide: Guide | None) -> Axis:
+    present = ~np.isnan(values)
+    known = values[present] if present.any() else np.zeros(1)
+    ordered = np.sort(known)
+    centre = float(ordered[len(ordered) // 2])
+    deviations = np.abs(known - centre)
+    # One wild value, such as 999999 for "unknown", must not flatten all the others.
+    wild = 20 * np.median(deviations[deviations > 0]) if deviations.any() else 0
+    spread = float(np.minimum(deviations, wild).mean())
+    spread = spread if spread > 1e-100 else abs(centre) + 1
+    z, ordered = np.arcsinh((known - centre) / spread), np.arcsinh((ordered - centre) / spread)
+    knots = quantile_edges(ordered)
+    edges = np.concatenate([[ordered[0] - REACH], knots, [ordered[-1] + REACH]])
+    steps, weight = np.zeros(len(edges)), 0.0
+    if guide is not None and present.any():
+        bins = np.zeros(len(values), np.intp)
+        bins[present] = 1 + knots.searchsorted(z)
+        weight = relevance(bins, guide.classes)
+        if not guide.numeric:
+            edges, worth = class_cuts(z, guide.classes[present])
+            steps = BORDER * worth / (worth.sum() or 1)
+    gain = 1 / (1 + steps.sum() / 3)
+    bases = np.concatenate([[MISSING, 0], gain * np.cumsum(steps)])
+    gains = np.append(0, np.full(len(edges) + 1, gain))
+    return Axis(True, centre, spread, edges, bases, gains, weight)
+
+
+def category_axis(values: Floats, guide: Guide | None) -> Axis:
+    """Place levels on a line by what they say of the target (after Stanfill and Waltz, 1986)."""
+    present = ~np.isnan(values)
+    codes, counts = np.unique(values[present], return_counts=True)
+    common = np.sort(np.argsort(-counts, kind="stable")[: MAX_LEVELS if guide else 0])
+    codes, counts = codes[common], counts[common]
+    edges = np.arcsinh(np.union1d(codes - 0.5, codes + 0.5))
+    bases = np.append(MISSING, np.zeros(len(edges) + 1))
+    gains = np.append(0, np.full(len(edges) + 1, 2.0**-20))
+    weight = 0.0
+    if guide is not None and len(codes):
+        own = 1 + edges.searchsorted(np.arcsinh(codes))
+        pieces = np.where(present, 1 + edges.searchsorted(np.arcsinh(values)), 0)
+        weight = relevance(pieces, guide.classes)
+        sums = np.stack([np.bincount(pieces, p, len(bases))[own] for p in guide.profile.T], axis=1)
+        profiles = (sums - counts[:, None] * guide.profile.mean(axis=0)) / (counts[:, None] + 1)
+        places = profiles @ np.linalg.eigh(profiles.T * counts @ profiles)[1][:, -1]
+        pairs = np.outer(counts, counts) * ~np.eye(len(counts), dtype=bool)
+        usual = (pairs * np.abs(places[:, None] - places)).sum() / max(pairs.sum(), 1)
+        places = np.clip(places / usual, -16, 16) if usual > 1e-9 else np.zeros(len(places))
+        # The last bits tell apart levels that say the same.
+        bases[own] = np.round(places * 256) / 256 + (256 + np.arange(len(own))) * 2.0**-17
+        gains[own] = 0
+    return Axis(False, 0.0, 1.0, edges, bases, gains, weight)
+
+
+class Axes:
+    """Several axes, with their pieces numbered in one run."""
+
+    def __init__(self, axes: list[Axis]) -> None:
+        self.each = axes
+        self.centres = np.array([axis.centre for axis in axes])
+        self.spreads = np.array([axis.spread for axis in axes])
+        self.shifts = SPAN * np.arange(len(axes))
+        self.starts = np.cumsum([0, *(len(axis.bases) for axis in axes)])
+        edges = [np.concatenate([[GAP + 1], axis.edges, [-GAP]]) for axis in axes]
+        self.edges = np.concatenate([[], *map(np.add, edges, self.shifts)])
+        self.bases = np.concatenate([[], *(axis.bases for axis in axes)])
+        self.gains = np.concatenate([[], *(axis.gains for axis in axes)])
+
+    def locate(self, values: Floats) -> tuple[Floats, Ints]:
+        """Return the z and the piece of each value, given as [state, attribute]."""
+        z = np.fmax(np.arcsinh((values - self.centres) / self.spreads), GAP)
+        return z, self.edges.searchsorted(z + self.shifts)
+
+    def coordinates(self, z: Floats, pieces: Ints) -> Floats:
+        return np.asarray(self.bases[pieces] + self.gains[pieces] * z, np.float32)

@@ -1,0 +1,60 @@
+"""Actions that come, and answers that go, a table at a time."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ifalcon.errors import InputError
+from ifalcon.memory.answers import Recalls
+from ifalcon.memory.arrays import Floats
+from ifalcon.memory.columns import ACTION, Key, as_array
+from ifalcon.memory.recaller import Recaller
+from ifalcon.memory.store import Block, Store, columns_of
+
+
+def encode_actions(store: Store, actions: Any, count: int) -> list[Block]:
+    if hasattr(actions, "items") and getattr(actions, "ndim", 2) == 2:
+        parts = columns_of(actions)
+        actions = [dict(zip(parts, row, strict=True)) for row in zip(*parts.values(), strict=True)]
+    actions = as_array(actions)
+    if len(actions) != count:
+        raise InputError(f"there are {count} states and {len(actions)} actions")
+    if not count:
+        return []
+    store.split(actions[0])
+    columns: dict[Key, Any] = {ACTION: actions}
+    if store.named_parts:
+        rows = [store.split(action) for action in actions]
+        keys = dict.fromkeys(key for row in rows for key in row)
+        columns = {key: as_array([row.get(key) for row in rows]) for key in keys}
+    blocks = store.encode_columns(columns, learn=True)
+    if (missing := np.isnan(blocks[0][1])).any():
+        raise InputError(f"row {missing.argmax()} has no action", hint="leave such rows out")
+    return blocks
+
+
+def collect(recaller: Recaller | None, probes: Floats, coverage: float) -> Recalls:
+    count, numeric = len(probes), bool(recaller and recaller.target.numeric)
+    categories = list(recaller.target.levels) if recaller else []
+    recalls = Recalls(
+        actions=np.full(count, math.nan if numeric else None),
+        confidence=np.zeros(count),
+        unexpected=np.ones(count, bool),
+        intervals=np.full((count, 2), math.nan),
+        categories=categories,
+        shares=np.zeros((count, len(categories))),
+    )
+    if recaller is None:
+        return recalls
+    by_code, start = as_array([*categories, None]), 0
+    for echo in recaller.recall_all(probes):
+        rows = slice(start, start := start + len(echo.answers))
+        recalls.confidence[rows], recalls.unexpected[rows] = echo.confidence(), echo.unexpected()
+        if numeric:
+            recalls.actions[rows] = recaller.scale.back(echo.answers)
+            recalls.intervals[rows] = echo.intervals(coverage)
+        else:
+            recalls.actions[rows] = by_code[np.fmin(echo.answers, len(categories)).astype(np.intp)]
+            recalls.shares[rows] = echo.shares()
+    return recalls
