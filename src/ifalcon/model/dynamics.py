@@ -16,7 +16,6 @@ from ifalcon.model.logic import (
     Condition,
     Literal,
     Variable,
-    conjunction,
     is_variable,
 )
 from ifalcon.model.matching import Query, compile_atoms, compile_test, compile_value, holds
@@ -47,9 +46,9 @@ class Dynamics:
         return holds(condition, self.beliefs)
 
     def applicable(self, step: GroundAction) -> bool:
-        """Return whether the types fit, the precondition holds and every update has a value."""
+        """Return whether the types fit, the precondition holds and every number has a value."""
         schema = self._schema(step.action)
-        if not schema.test(*step.arguments):
+        if not schema.test(*step.arguments) or (schema.priced and math.isnan(self.cost(step))):
             return False
         return not schema.numeric or not any(map(math.isnan, self._values(step).values()))
 
@@ -164,7 +163,7 @@ class _Schema:
     def __init__(self, action: Action, beliefs: Beliefs) -> None:
         self.action, self.beliefs = action, beliefs
         self.untyped = [Variable(name) for name in action.variables]
-        self.test = compile_test(conjunction([action.precondition]), action.parameters, beliefs)
+        self.test = compile_test(action.precondition, action.parameters, beliefs)
         plain: dict[bool, list[Atom]] = {False: [], True: []}
         self.irregular: list[tuple[Effect, Query, Callable[..., list[Atom]]]] = []
         self.amounts: dict[int, Callable[..., float]] = {}
@@ -179,6 +178,7 @@ class _Schema:
             if isinstance(change, Update):
                 self.amounts[id(effect)] = compile_value(change.value, scope, beliefs)
         self.numeric = bool(self.amounts)
+        self.priced = not isinstance(action.cost, int | float)
         self.deletes = compile_atoms(plain[False], self.untyped, beliefs)
         self.adds = compile_atoms(plain[True], self.untyped, beliefs)
 

@@ -209,3 +209,13 @@ def free_variables(formula: Condition | Expression) -> list[str]:
         case _:
             names = [term for leaf in leaves(formula) for term in leaf.atom if is_variable(term)]
     return list(dict.fromkeys(names))
+
+
+def unify(pattern: Condition, instance: Condition, binding: Binding) -> dict[str, str] | None:
+    """Extend a binding so that it turns `pattern` into the ground `instance`, if any does."""
+    extended, free = dict(binding), free_variables(pattern)
+    for general, special in zip(leaves(pattern), leaves(instance), strict=False):
+        for term, value in zip(general.atom, special.atom, strict=False):
+            if term in free:
+                extended.setdefault(term, value)
+    return extended if substitute(pattern, extended) == instance else None

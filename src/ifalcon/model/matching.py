@@ -149,7 +149,7 @@ class _Compiler:
             among = Literal(query.among)
             parts.insert(0, _Part(among, free_variables(among), foreign=True))
         scope = dict(self.given)
-        unbound = {variable.name: variable for variable in (*query.sought, *query.hidden)}
+        unbound = {v.name: v for v in (*query.sought, *query.hidden) if v.name not in scope}
         sought = [variable.name for variable in query.sought]
         guards = "".join(f" if {guard}" for guard in self.guards)
         clauses = self.join(parts, unbound, sought, scope)
@@ -187,7 +187,7 @@ class _Compiler:
                 return _OPERATORS[operator].format(
                     self.value(left, scope), self.value(right, scope)
                 )
-        return self.constant(expression)
+        return self.constant(float(expression))
 
     def test(self, condition: Condition, scope: Scope | None = None) -> str:
         scope = self.given if scope is None else scope

@@ -1,0 +1,1 @@
+"""The agent: its cycle, its intentions, its improvisers and the worlds that it acts in."""

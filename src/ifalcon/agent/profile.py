@@ -1,0 +1,50 @@
+"""The settings of the agent cycle."""
+
+import sys
+from dataclasses import dataclass
+
+_UNLIMITED = sys.maxsize
+
+
+@dataclass(frozen=True, slots=True)
+class Profile:
+    """How the cycle behaves where the paper leaves a choice, or where we depart from it."""
+
+    retry: bool = True
+    """After a plan fails, choose again. Otherwise the whole intention fails."""
+
+    recursion: bool = True
+    """Bar a plan only in the very state in which it was chosen. Otherwise bar it outright."""
+
+    wander: bool = False
+    """Once improvising for a desire, keep to it, and go round the plans again when all are tried."""
+
+    reinforce: bool = True
+    """Let results move the plans' utilities."""
+
+    breadth: int = 24
+    """How many bindings of a plan to compare for cost."""
+
+    max_failures: int = 6
+    """Failed plans in a row before a frame turns to its improvisers."""
+
+    max_setbacks: int = 300
+    """Failures at any depth since the top goal last advanced, which bounds backtracking."""
+
+    max_actions: int = _UNLIMITED
+    max_cycles: int = _UNLIMITED
+    max_depth: int = 1_000_000
+
+
+DEFAULT = Profile()
+PAPER = Profile(
+    retry=False,
+    recursion=False,
+    wander=True,
+    reinforce=False,
+    max_failures=_UNLIMITED,
+    max_setbacks=_UNLIMITED,
+    max_actions=50,
+    max_cycles=1000,
+    max_depth=65,  # 64 frames saved, under the running one.
+)

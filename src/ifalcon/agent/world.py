@@ -1,0 +1,47 @@
+"""Where actions take effect."""
+
+from __future__ import annotations
+
+import abc
+import enum
+
+from ifalcon.model.beliefs import Beliefs
+from ifalcon.model.domain import GroundAction
+from ifalcon.model.dynamics import Dynamics
+
+
+class Status(enum.Enum):
+    RUNNING = enum.auto()
+    SUCCEEDED = enum.auto()
+    FAILED = enum.auto()
+
+
+class World(abc.ABC):
+    """Performs actions, and keeps `beliefs` in step with what comes of them."""
+
+    def __init__(self, beliefs: Beliefs) -> None:
+        self.beliefs = beliefs
+        self.dynamics = Dynamics(beliefs)
+
+    @abc.abstractmethod
+    def perform(self, step: GroundAction) -> Status:
+        """Start an action or, if the last answer was RUNNING, say how it is getting on."""
+
+    def mark(self) -> int | None:
+        """Return a point that `beliefs.undo` can come back to, or None if deeds are final."""
+        return None
+
+
+class Simulation(World):
+    """A world that does just what the action model says."""
+
+    def perform(self, step: GroundAction) -> Status:
+        self.dynamics.apply(step)
+        return Status.SUCCEEDED
+
+
+class Rehearsal(Simulation):
+    """A simulation that can undo, so that the agent backtracks over plans and bindings."""
+
+    def mark(self) -> int:
+        return self.beliefs.mark()

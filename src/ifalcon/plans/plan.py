@@ -1,0 +1,107 @@
+"""Plans and goal orders, as people read them."""
+
+from __future__ import annotations
+
+import enum
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
+
+from ifalcon.model.logic import (
+    And,
+    Atom,
+    Condition,
+    Literal,
+    Variable,
+    conjunction,
+    free_variables,
+    is_variable,
+    show,
+)
+
+
+class Source(enum.StrEnum):
+    """Where a step came from. The first two are also the origins of plans."""
+
+    WRITTEN = enum.auto()
+    LEARNED = enum.auto()
+    SEARCHED = enum.auto()
+    RELAXED = enum.auto()
+    RECALLED = enum.auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Do:
+    """Take an action. Its precondition binds the variables that are still free."""
+
+    atom: Atom
+
+    @property
+    def variables(self) -> list[str]:
+        return list(dict.fromkeys(filter(is_variable, self.atom)))
+
+    def __str__(self) -> str:
+        return show(self.atom)
+
+
+@dataclass(frozen=True, slots=True)
+class Achieve:
+    """Post a subgoal. Variables that are still free take the values that are cheapest to reach."""
+
+    goal: tuple[Condition, ...]
+
+    @property
+    def variables(self) -> list[str]:
+        return free_variables(And(self.goal))
+
+    def __str__(self) -> str:
+        return f"(achieve {conjunction(self.goal)})"
+
+
+Step: TypeAlias = Do | Achieve
+
+
+class Record(NamedTuple):
+    """How a plan has fared."""
+
+    successes: int = 0
+    failures: int = 0
+    steps: float = 0  # The mean number of actions in a success; 0 where nobody has counted.
+
+    @property
+    def reward(self) -> float:
+        """What one success is worth, from 0 to 1: the less work, the more."""
+        return 1 / (1 + self.steps / 10)
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """A way to bring `goal` about `when` a context holds.
+
+    A plan with no goal is taken in passing: whenever its context holds, whatever the agent is at.
+    """
+
+    name: str
+    goal: tuple[Condition, ...] = ()
+    when: tuple[Condition, ...] = ()
+    body: tuple[Step, ...] = ()
+    variables: tuple[Variable, ...] = ()  # Only those that have a type need be listed.
+    utility: float = 1.0
+    origin: Source = Source.WRITTEN
+    record: Record = field(default_factory=Record)
+    comment: str = ""
+
+    @property
+    def content(self) -> tuple[object, ...]:
+        """All that decides what the plan does."""
+        return self.goal, self.when, self.body, self.variables
+
+
+@dataclass(frozen=True, slots=True)
+class GoalOrder:
+    """Of two goals that fit these patterns under `when`, `first` is pursued before `then`."""
+
+    first: Literal
+    then: Literal
+    when: tuple[Condition, ...] = ()
+    origin: Source = field(default=Source.WRITTEN, compare=False)
+    comment: str = field(default="", compare=False)
