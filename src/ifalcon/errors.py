@@ -1,6 +1,7 @@
-"""The one error that bad input raises."""
+"""The error that bad input raises, and the one for a package that is not installed."""
 
-from collections.abc import Iterable
+import contextlib
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 
@@ -27,6 +28,23 @@ class InputError(ValueError):
         where = f"{self.position}: " if self.position else ""
         mend = f"\n  hint: {self.hint}" if self.hint else ""
         return f"{where}{self.cause}{mend}"
+
+
+class MissingExtra(ImportError):
+    """An optional package is not installed. The message gives the command that installs it."""
+
+
+@contextlib.contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Around imports of optional packages: name the extra of ours that brings them."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        package = (error.name or "").partition(".")[0]
+        if package == "ifalcon":
+            raise
+        message = f"this needs the package '{package}'\n  hint: pip install 'ifalcon[{extra}]'"
+        raise MissingExtra(message, name=package) from error
 
 
 def did_you_mean(name: str, known: Iterable[str], otherwise: str = "") -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ifalcon.errors import InputError
+from ifalcon.errors import InputError, MissingExtra
 
 
 class Exit(enum.IntEnum):
@@ -38,7 +38,7 @@ class LazyGroup(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except InputError as error:
+        except (InputError, MissingExtra) as error:
             click.echo(f"error: {error}", err=True)
             ctx.exit(Exit.BAD_INPUT)
         except KeyboardInterrupt:
