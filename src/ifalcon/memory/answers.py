@@ -100,10 +100,14 @@ class Recall:
     @functools.cached_property
     def evidence(self) -> list[Evidence]:
         """The traces that gave the answer, the weightiest first. Their weights sum to 1."""
+        return self.weightiest(None)
+
+    def weightiest(self, count: int | None) -> list[Evidence]:
+        """Return the first `count` of the evidence, without working out the rest."""
         if not (echo := self._echo):
             return [Evidence(self._rule, 1.0, self.guess, {})] if self._rule else []
         recaller, order = echo.recaller, np.argsort(-echo.weights[0], kind="stable")
-        order = order[echo.weights[0, order] > 0]
+        order = order[echo.weights[0, order] > 0][:count]
         rows = echo.rows[0, order]
         names = [str(column.key) for column in recaller.attributes]
         return [

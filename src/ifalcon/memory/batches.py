@@ -34,12 +34,12 @@ def encode_actions(store: Store, actions: Any, count: int) -> list[Block]:
     return blocks
 
 
-def collect(recaller: Recaller | None, probes: Floats, coverage: float) -> Recalls:
+def collect(recaller: Recaller | None, probes: Floats, coverage: float, brief: bool) -> Recalls:
     count, numeric = len(probes), bool(recaller and recaller.target.numeric)
     categories = list(recaller.target.levels) if recaller else []
     recalls = Recalls(
         actions=np.full(count, math.nan if numeric else None),
-        confidence=np.zeros(count),
+        confidence=np.full(count, math.nan if brief else 0.0),
         unexpected=np.ones(count, bool),
         intervals=np.full((count, 2), math.nan),
         categories=categories,
@@ -50,10 +50,12 @@ def collect(recaller: Recaller | None, probes: Floats, coverage: float) -> Recal
     by_code, start = as_array([*categories, None]), 0
     for echo in recaller.recall_all(probes):
         rows = slice(start, start := start + len(echo.answers))
-        recalls.confidence[rows], recalls.unexpected[rows] = echo.confidence(), echo.unexpected()
+        recalls.unexpected[rows] = echo.unexpected()
+        if not brief:
+            recalls.confidence[rows] = echo.confidence()
+            recalls.intervals[rows] = echo.intervals(coverage) if numeric else math.nan
         if numeric:
             recalls.actions[rows] = recaller.scale.back(echo.answers)
-            recalls.intervals[rows] = echo.intervals(coverage)
         else:
             recalls.actions[rows] = by_code[np.fmin(echo.answers, len(categories)).astype(np.intp)]
             recalls.shares[rows] = echo.shares()

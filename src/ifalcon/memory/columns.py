@@ -34,6 +34,10 @@ ACTION = Part(None)  # Holds a plain action, or all the categorical parts of one
 Key: TypeAlias = str | Part
 
 
+class UnsupportedValue(InputError, TypeError):
+    """A value of a type that no column holds."""
+
+
 def plain(value: object, key: Key, depth: int = 0) -> Value:
     """Return `value` in the built-in types that a file can hold, with None for a gap."""
     if isinstance(value, np.generic) and value.dtype.kind in "biufU":
@@ -43,9 +47,9 @@ def plain(value: object, key: Key, depth: int = 0) -> Value:
     if isinstance(value, tuple) and depth < MAX_NESTING:
         return tuple(plain(part, key, depth + 1) for part in value)
     if not isinstance(value, numbers.Real):
-        raise InputError(
+        raise UnsupportedValue(
             f"'{key}' cannot hold {reprlib.repr(value)}",
-            hint="use a number, a string, a boolean, a tuple of those, or None",
+            hint="the argument must be a string, a number, a boolean, a tuple of those, or None",
         )
     if value != value:
         return None

@@ -21,6 +21,13 @@ def axis_for(column: Column, values: Floats, guide: Guide | None) -> Axis:
     return (number_axis if column.numeric else category_axis)(values, guide)
 
 
+def scale_for(numbers: Floats, sample: Floats) -> Scale:
+    """Take logs if all the numbers allow it, and it makes their sample less skewed."""
+    log = numbers.min() > 0 and abs(skewness(np.log(sample))) < abs(skewness(sample)) - 1e-9
+    sample = np.log(sample) if log else sample
+    return Scale(bool(log), float(np.median(sample)), float(sample.std()) or 1.0)
+
+
 def metric_for(axes: list[Axis], weights: Floats) -> Metric:
     tolls = weights * [0 if axis.numeric else TOLL for axis in axes]
     return Metric((weights - tolls).astype(np.float32), tolls.astype(np.float32))
@@ -79,10 +86,7 @@ class GradedNumbers(GradedRecaller):
     """A trace proposes its own number, moved along the curves from its state to the probe."""
 
     def settle_target(self, outcomes: Floats, count: int) -> Guide:
-        sample = outcomes[:count]
-        log = outcomes.min() > 0 and abs(skewness(np.log(sample))) < abs(skewness(sample)) - 1e-9
-        sample = np.log(sample) if log else sample
-        self.scale = Scale(bool(log), float(np.median(sample)), float(sample.std()) or 1.0)
+        self.scale = scale_for(outcomes, outcomes[:count])
         sample = self.scale.forward(outcomes[:count])
         classes = quantile_edges(np.sort(sample))[:-1].searchsorted(sample)
         return Guide(classes, sample[:, None], numeric=True)

@@ -1,16 +1,110 @@
 """The nearest-trace search, compiled. It agrees with `plain_nearest` to the bit."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numba
 import numpy as np
 
-from ifalcon.memory.arrays import Floats, Ints
+from ifalcon.art.kernels import kernel
+from ifalcon.memory.arrays import Flags, Floats, Ints
 from ifalcon.memory.nearest import MISSING, Metric
 
-TILE = 2048  # Rows whose distances are summed at once, in the first-level cache.
-GROUP = 64  # Probes that share a tile while it is in the second-level cache.
+LANES = 256  # Row r lies in lane r % LANES. A lane whose best is too far is skipped whole.
+TILE = 20 * LANES  # Rows whose distances are summed at once, in the first-level cache.
+GROUP = 128  # Probes that share a tile while it is in the second-level cache.
+WORTH_THREADS = 20_000_000  # Differences in a search.
+
+ZERO, ONE, FAR = np.float32(0), np.float32(1), np.float32(MISSING / 2)
+INFINITY = 0x7F800000  # Distances are compared by their bits, which vectorises.
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(inline="always")
+def cost(stored: float, probed: float, rate: float, toll: float) -> float:
+    gap = abs(stored - probed)
+    return rate * (ONE if gap > FAR else gap) + (toll if gap > ZERO else ZERO)  # type: ignore[return-value]
+
+
+@kernel
+def mark_simple(traces: Floats, start: int, stop: int, tolls: Floats, simple: Flags) -> None:
+    """Mark the attributes that have no toll, and no missing value in these rows."""
+    for j in range(len(tolls)):
+        column, missing = traces[j, start:stop], False
+        for i in range(len(column)):
+            missing |= column[i] > FAR
+        simple[j] = tolls[j] == 0 and not missing
+
+
+@kernel
+def measure(
+    probe: Floats,
+    traces: Floats,
+    start: int,
+    rates: Floats,
+    tolls: Floats,
+    simple: Flags,
+    sums: Floats,
+) -> None:
+    """Add to `sums` the distances of the rows from `start` on, four attributes to a pass."""
+    stop, fours = start + len(sums), len(probe) // 4 * 4
+    for j in range(0, fours, 4):
+        a, b = traces[j, start:stop], traces[j + 1, start:stop]
+        c, d = traces[j + 2, start:stop], traces[j + 3, start:stop]
+        pa, pb, pc, pd = probe[j], probe[j + 1], probe[j + 2], probe[j + 3]
+        ra, rb, rc, rd = rates[j], rates[j + 1], rates[j + 2], rates[j + 3]
+        ta, tb, tc, td = tolls[j], tolls[j + 1], tolls[j + 2], tolls[j + 3]
+        if simple[j] & simple[j + 1] & simple[j + 2] & simple[j + 3] and max(pa, pb, pc, pd) < FAR:
+            for i in range(len(sums)):
+                total = sums[i] + ra * abs(a[i] - pa) + rb * abs(b[i] - pb)
+                sums[i] = total + rc * abs(c[i] - pc) + rd * abs(d[i] - pd)
+        else:
+            for i in range(len(sums)):
+                total = sums[i] + cost(a[i], pa, ra, ta) + cost(b[i], pb, rb, tb)
+                sums[i] = total + cost(c[i], pc, rc, tc) + cost(d[i], pd, rd, td)
+    for j in range(fours, len(probe)):
+        a, pa, ra, ta = traces[j, start:stop], probe[j], rates[j], tolls[j]
+        for i in range(len(sums)):
+            sums[i] += cost(a[i], pa, ra, ta)
+
+
+@kernel
+def bound_for(bests: Ints, count: int) -> int:
+    """Return a value that at least `count` of `bests` are below, and not many more."""
+    low, high = 0, INFINITY
+    for _ in range(14):
+        middle, below = np.int32((low + high) // 2), np.int32(0)
+        for lane in range(LANES):
+            below = np.int32(below + np.int32(bests[lane] < middle))
+        low, high = (low, int(middle)) if below >= count else (int(middle), high)
+    return high
+
+
+@kernel
+def admit(bits: Ints, start: int, bests: Ints, kept: Ints) -> None:
+    """Merge a tile's distances into `kept`: the least keys so far, in order.
+
+    A key is a distance's bits above its row, so that the older of two tied traces comes first.
+    """
+    bests[:] = INFINITY
+    for first in range(0, len(bits), LANES):
+        stretch = bits[first : first + LANES]
+        for lane in range(len(stretch)):
+            bests[lane] = min(bests[lane], stretch[lane])
+    bound = kept[-1] >> 32
+    if bound == INFINITY:
+        bound = bound_for(bests, len(kept))
+    for lane in range(LANES):
+        if bests[lane] < bound:
+            for i in range(lane, len(bits), LANES):
+                key = (np.int64(bits[i]) << 32) + start + i
+                if bits[i] < bound and key < kept[-1]:
+                    at = len(kept) - 1
+                    while at and kept[at - 1] > key:
+                        kept[at] = kept[at - 1]
+                        at -= 1
+                    kept[at] = key
+
+
+@kernel
 def scan(
     probes: Floats,
     traces: Floats,
@@ -18,42 +112,35 @@ def scan(
     own: Ints,
     rates: Floats,
     tolls: Floats,
-    rows: Ints,
-    distances: Floats,
-) -> None:
-    rows[:] = 0
-    distances[:] = np.inf
-    last = rows.shape[1] - 1
-    buffer = np.empty(TILE, np.float32)
+    count: int,
+) -> tuple[Ints, Floats]:
+    kept = np.full((len(probes), count), INFINITY << 32)
+    buffer, bests = np.empty(TILE, np.float32), np.empty(LANES, np.int32)
+    simple = np.zeros(len(rates), np.bool_)
     for first in range(0, len(probes), GROUP):
         for start in range(0, len(barred), TILE):
-            size = min(TILE, len(barred) - start)
+            bars = barred[start : start + TILE]
+            sums = buffer[: len(bars)]
+            if len(probes) > 4:
+                mark_simple(traces, start, start + len(bars), tolls, simple)
             for p in range(first, min(first + GROUP, len(probes))):
-                base = barred[start : start + size]
-                for i in range(size):
-                    buffer[i] = base[i]
-                for j in range(len(rates)):
-                    column = traces[j, start : start + size]
-                    value, rate, toll = probes[p, j], rates[j], tolls[j]
-                    for i in range(size):
-                        gap = abs(column[i] - value)
-                        gap = np.float32(1) if gap > np.float32(MISSING / 2) else gap
-                        buffer[i] += rate * gap + (toll if gap > 0 else np.float32(0))
-                if len(own) and start <= own[p] < start + size:
-                    buffer[own[p] - start] = np.inf
-                for i in range(size):
-                    if buffer[i] < distances[p, last]:
-                        k = last
-                        while k and distances[p, k - 1] > buffer[i]:
-                            distances[p, k], rows[p, k] = distances[p, k - 1], rows[p, k - 1]
-                            k -= 1
-                        distances[p, k], rows[p, k] = buffer[i], start + i
+                for i in range(len(bars)):
+                    sums[i] = bars[i]
+                measure(probes[p], traces, start, rates, tolls, simple, sums)
+                if len(own) and start <= own[p] < start + len(sums):
+                    sums[own[p] - start] = np.inf
+                admit(sums.view(np.int32), start, bests, kept[p])
+    return kept & 0xFFFFFFFF, (kept >> 32).astype(np.int32).view(np.float32)
 
 
 def nearest(
     probes: Floats, traces: Floats, barred: Floats, own: Ints, metric: Metric, count: int
 ) -> tuple[Ints, Floats]:
-    rows = np.empty((len(probes), count), np.int64)
-    distances = np.empty((len(probes), count), np.float32)
-    scan(probes, traces, barred, own, metric.rates, metric.tolls, rows, distances)
-    return rows, distances
+    if len(probes) == 1 or probes.size * len(barred) < WORTH_THREADS:
+        rows, distances = scan(probes, traces, barred, own, *metric, count)
+        return rows, distances
+    threads = vars(numba.config)["NUMBA_NUM_THREADS"]
+    shares = np.array_split(probes, threads), np.array_split(own, threads)
+    with ThreadPoolExecutor(threads) as pool:
+        found = list(pool.map(lambda p, o: scan(p, traces, barred, o, *metric, count), *shares))
+    return np.vstack([rows for rows, _ in found]), np.vstack([far for _, far in found])

@@ -167,13 +167,18 @@ class Memory:
             recall.pending = self.add(state, layer=Layer.UNEXPECTED)
         return recall
 
-    def recall_table(self, states: Table, coverage: float = COVERAGE) -> Recalls:
-        """Answer each row of a table, as `recall` would, but much faster."""
+    def recall_table(
+        self, states: Table, coverage: float = COVERAGE, *, brief: bool = False
+    ) -> Recalls:
+        """Answer each row of a table, as `recall` would, but much faster.
+
+        With `brief`, confidences and intervals are not worked out.
+        """
         store = self._store
         blocks, count = store.encode_table(states)
         probes = store.fill(np.empty((count, len(store.columns))), blocks)
         recaller = None if store.named_parts else self._recaller(store.by_key.get(ACTION))
-        recalls = collect(recaller, probes, check_coverage(coverage))
+        recalls = collect(recaller, probes, check_coverage(coverage), brief)
         if store.named_parts or self._reflexes.count:
             for at, probe in enumerate(probes):
                 state, _ = store.decode(probe)

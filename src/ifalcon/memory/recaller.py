@@ -92,9 +92,10 @@ class Recaller(abc.ABC):
         if self.target.numeric:
             means: Floats = np.vecdot(weights, proposals)
             return means
-        codes = proposals.astype(np.intp)
-        votes = np.take_along_axis(tally(codes, weights, len(self.target.levels)), codes, axis=1)
-        return np.take_along_axis(proposals, votes.argmax(axis=1, keepdims=True), axis=1)[:, 0]
+        codes, each = proposals.astype(np.intp), np.arange(len(rows))
+        votes = tally(codes, weights, len(self.target.levels))[each[:, None], codes]
+        winners: Floats = proposals[each, votes.argmax(axis=1)]  # On a tie, the nearer trace's.
+        return winners
 
     @abc.abstractmethod
     def differences(self, probe: Floats, rows: Ints) -> Floats:
