@@ -84,7 +84,7 @@ def _all_of(lead: str, parts: Sequence[Condition]) -> str:
 
 
 def _listed(lead: str, items: Iterable[str]) -> str:
-    """Return `lead`, the items and ")", wrapped so that further lines start under the first item."""
+    """Return `lead`, the items and ")", with further lines starting under the first item."""
     lines = [lead.removesuffix(" ")]
     for item in items:
         if len(lines[-1]) > len(lead) and len(lines[-1]) + len(item) >= _WIDTH:

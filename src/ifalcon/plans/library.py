@@ -89,6 +89,14 @@ class Library:
         """The size of the belief and desire fields. It follows the plans, never a problem."""
         return len(self._propositions.items)
 
+    @property
+    def atoms(self) -> list[Atom]:
+        """The propositions that are plain atoms, with or without variables."""
+        return [part.atom for part in self._propositions.items if isinstance(part, Literal)]
+
+    def copy(self) -> Library:
+        return Library(self.domain, self, self.orders, self.channels, self.comment)
+
     def insert(self, plan: Plan) -> int:
         """Commit a fresh node for a plan, and return it."""
         node = self.weights.commit(self._patterns(plan))

@@ -71,6 +71,12 @@ class Selector:
             ranking = self._rankings[key] = self._compete(desire, channels)
         return ranking
 
+    def usable(self) -> list[Candidate]:
+        """Return the plans that fit the domain."""
+        if self._version != self.library.weights.version:
+            self._read_library()
+        return self._usable
+
     def match_values(self, desire: Desire) -> list[float]:
         """Return the distinct matches that a plan's goal can have with a desire, highest first."""
         norm = self._input_norms(desire)[DESIRES]
