@@ -71,6 +71,7 @@ class Frame:
     draft: Draft | None = None
     tried: set[Choice] = field(default_factory=set)
     failures: int = 0
+    repeats: int = 0  # How often an improviser has come back to a choice among `tried`.
     improviser: int = 0  # Those before this one have had their turn.
     thought: object = None  # What the present improviser needs in order to resume.
 
