@@ -1,4 +1,4 @@
-"""Choosing a binding. The network picks the plan; a quick look at the work left picks its objects."""
+"""Choosing a binding: the network picks the plan, and a look at the work left picks its objects."""
 
 from __future__ import annotations
 
@@ -57,7 +57,7 @@ class Chooser:
                     continue
                 if candidate.recipe.delegates:
                     node = candidate.node
-                    others = (each for each in bindings if not barred(node, each))  # noqa: B023
+                    others = (each for each in bindings if not barred(node, each))
                     cheapest = self._cheapest_of(candidate.recipe, values, others)
                     if cheapest is None:
                         break

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 from ifalcon.model.beliefs import Beliefs
@@ -87,6 +87,14 @@ class Dynamics:
             beliefs.add(atom)
         if self._strata:
             self.derive()
+
+    def run(self, steps: Iterable[GroundAction]) -> bool:
+        """Take steps for as long as they apply, and return whether all did."""
+        for step in steps:
+            if not self.applicable(step):
+                return False
+            self.apply(step)
+        return True
 
     def instances(self, pattern: Atom) -> Iterator[GroundAction]:
         """Yield the applicable steps that fit an action's name and terms, variables allowed."""

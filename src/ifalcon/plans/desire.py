@@ -26,7 +26,7 @@ def kind(condition: Condition) -> Hashable:
     """Return what two conditions must have in common if one is to be an instance of the other."""
     if isinstance(condition, Literal):
         return condition.atom[0], condition.positive
-    return type(condition)
+    return type(condition).__name__
 
 
 class Desire:
@@ -146,8 +146,5 @@ def ordered_pairs(
 def _predecessors(order: GoalOrder) -> Query:
     given, sought = free_variables(order.then), free_variables(order.first)
     hidden = [name for name in free_variables(And(order.when)) if name not in given + sought]
-    return Query(
-        And(order.when),
-        *([Variable(name) for name in names] for names in (given, sought, hidden)),
-        among=order.first.atom,
-    )
+    scope = [[Variable(name) for name in names] for names in (given, sought, hidden)]
+    return Query(And(order.when), scope[0], scope[1], scope[2], order.first.atom)

@@ -1,0 +1,192 @@
+"""Solving a problem: plans first, then plans with look-ahead, and in the end a complete search."""
+
+from __future__ import annotations
+
+import math
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ifalcon.agent.cycle import Improviser
+from ifalcon.agent.improvisers import LookAhead, follow_route
+from ifalcon.agent.intention import Deed
+from ifalcon.agent.profile import Profile
+from ifalcon.agent.rehearsal import REHEARSING, Stage
+from ifalcon.agent.shortening import Shortener
+from ifalcon.agent.world import Status
+from ifalcon.model.domain import GroundAction, Problem
+from ifalcon.pddl import format_plan
+from ifalcon.plans.desire import Desire
+from ifalcon.plans.library import Library
+from ifalcon.plans.plan import Source
+from ifalcon.search.budget import Budget, Outcome
+
+_PLANS_SHARE = 0.6  # Of the time, at most; a library that runs on must leave some for search.
+_REPAIR_SHARE = 0.12
+_REPAIRING = replace(REHEARSING, max_setbacks=12)
+_REPAIR_EXPANSIONS = 3000
+_SPARE_STEPS = 400  # Small problems are rehearsed again, in other orders, for about this many.
+_MAX_REHEARSALS = 6
+_FIRST_SLICE = 10_000
+
+
+@dataclass(frozen=True)
+class Solution:
+    """How solving ended. Unless the outcome is SOLVED there are no steps, and the cost is None."""
+
+    outcome: Outcome
+    deeds: tuple[Deed, ...] = ()
+    cost: float | None = None
+
+    def __bool__(self) -> bool:
+        return self.outcome is Outcome.SOLVED
+
+    @property
+    def steps(self) -> list[GroundAction]:
+        return [deed.step for deed in self.deeds]
+
+    @property
+    def steps_from_search(self) -> int:
+        """The steps found by expanding states, routes included."""
+        return sum(deed.source is Source.SEARCHED for deed in self.deeds)
+
+    @property
+    def steps_from_plans(self) -> int:
+        return len(self.deeds) - self.steps_from_search
+
+    def as_dict(self) -> dict[str, object]:
+        """Return the solution as plain values, ready for JSON."""
+        return {
+            "status": self.outcome.name.lower(),
+            "plan": [str(step) for step in self.steps] if self else None,
+            "cost": self.cost,
+            "steps_from_plans": self.steps_from_plans,
+            "steps_from_search": self.steps_from_search,
+        }
+
+    def __str__(self) -> str:
+        if self.cost is None:
+            return f"; {self.outcome.name.lower().replace('_', ' ')}\n"
+        return format_plan(self.steps, self.cost)
+
+
+class Solver:
+    """The work on one problem. It never changes the library."""
+
+    def __init__(self, problem: Problem, library: Library, seed: int = 0) -> None:
+        self.stage, self.library, self.seed = Stage(problem), library, seed
+        self.rng = random.Random(seed)
+        self.best = Solution(Outcome.OUT_OF_BUDGET)
+
+    def solve(self, budget: Budget) -> Solution:
+        trail = self.rehearse(budget.portion(_PLANS_SHARE * budget.remaining))
+        if not self.best and len(self.library):
+            time = budget.portion(_REPAIR_SHARE * budget.remaining)
+            repair = LookAhead(_REPAIR_EXPANSIONS, piecemeal=True)
+            trail = self._follow(trail, time, (follow_route, repair), _REPAIRING)
+        if not self.best:
+            self.search(budget, trail)
+        return self.best
+
+    def rehearse(self, budget: Budget) -> list[Deed]:
+        """Try plans and routes alone, and return the steps of the first attempt."""
+        trail = self._follow([], budget)
+        spare = _SPARE_STEPS // max(len(trail), len(self.stage.goals), 1)
+        for _ in range(min(spare, _MAX_REHEARSALS) if len(self.library) else 0):
+            self._follow([], budget, shuffled=True)
+        return trail
+
+    def search(self, budget: Budget, trail: Sequence[Deed] = ()) -> None:
+        """Search the whole problem: first back along a trail that got stuck, then from the start.
+
+        Between slices, the plans try to finish from the most promising state.
+        """
+        from ifalcon.search.lookahead import Lookahead  # NumPy is slow to import.
+
+        stage = self.stage
+        stage.reset()
+        lookahead = Lookahead(stage.beliefs, stage.problem.goal, seed=self.seed)
+        if trail:
+            lookahead.suggest([deed.step for deed in trail])
+            result = lookahead.advance(
+                budget.portion(_REPAIR_SHARE * budget.remaining), _FIRST_SLICE
+            )
+            if result.outcome is Outcome.SOLVED:
+                self._offer(_searched(result.steps, trail), budget)
+                return
+            if result.expansions:  # Else it is still grounding, and has not been led astray.
+                lookahead.restart(stage.beliefs, stage.problem.goal)
+        expansions = _FIRST_SLICE
+        while not (self.best or budget.exhausted):
+            result = lookahead.advance(budget, expansions)
+            if result.outcome is Outcome.SOLVED:
+                self._offer(_searched(result.steps), budget)
+                assert self.best, "look-ahead returned an invalid plan"
+            elif result.outcome is Outcome.UNSOLVABLE:
+                self.best = Solution(Outcome.UNSOLVABLE)
+                return
+            elif len(self.library) and (path := lookahead.most_promising()):
+                self._follow(_searched(path), budget.portion(0.02 * budget.remaining))
+            expansions *= 2
+
+    def improve(self, budget: Budget) -> Solution:
+        """Look for cheaper solutions until the budget ends, or the best is proved optimal."""
+        from ifalcon.search.lookahead import Lookahead
+
+        stage, lookahead, bound = self.stage, None, math.inf
+        while self.best.cost and not budget.exhausted:
+            turn = budget.portion(0.5)
+            while len(self.library) and not turn.exhausted:
+                profile = replace(REHEARSING, breadth=self.rng.choice((2, 24, 200)))
+                self._follow([], budget, profile=profile, shuffled=True)
+            if self.best.cost < bound:
+                stage.reset()
+                bound = self.best.cost
+                lookahead = lookahead or Lookahead(
+                    stage.beliefs, stage.problem.goal, seed=self.seed
+                )
+                lookahead.restart(stage.beliefs, stage.problem.goal, bound=bound)
+            assert lookahead
+            result = lookahead.advance(budget.portion(0.5))
+            if result.outcome is Outcome.UNSOLVABLE:
+                break
+            if result.outcome is Outcome.SOLVED:
+                self._offer(_searched(result.steps), budget)
+        return self.best
+
+    def _follow(
+        self,
+        trail: Sequence[Deed],
+        budget: Budget,
+        improvisers: Sequence[Improviser] = (follow_route,),
+        profile: Profile = REHEARSING,
+        shuffled: bool = False,
+    ) -> list[Deed]:
+        """Run the cycle from the end of a trail, and return the trail as far as it then goes."""
+        stage = self.stage
+        stage.reset(self.rng if shuffled else None)
+        stage.dynamics.run(deed.step for deed in trail)
+        goals = self.rng.sample(stage.goals, len(stage.goals)) if shuffled else stage.goals
+        cycle = stage.cycle(self.library, improvisers, profile, self.rng.getrandbits(31))
+        intention = cycle.intend(Desire(goals))
+        status = cycle.run(intention, budget)
+        deeds = [*trail, *(intention.history or ())]
+        if status is Status.SUCCEEDED:
+            self._offer(deeds, budget)
+        ran_away = status is Status.RUNNING or intention.actions == profile.max_actions
+        return list(trail) if ran_away else deeds
+
+    def _offer(self, deeds: Sequence[Deed], budget: Budget) -> None:
+        """Check and shorten a solution, and keep it if it is the cheapest yet."""
+        shortened = Shortener(self.stage, self.library, budget)(deeds)
+        if shortened and (self.best.cost is None or shortened[1] < self.best.cost):
+            deeds, cost = shortened
+            self.best = Solution(Outcome.SOLVED, tuple(deeds), int(cost) if cost % 1 == 0 else cost)
+
+
+def _searched(steps: Sequence[GroundAction], trail: Sequence[Deed] = ()) -> list[Deed]:
+    """Mark steps as found by search, but for those with which a trail began."""
+    shared = 0
+    while shared < min(len(steps), len(trail)) and steps[shared] == trail[shared].step:
+        shared += 1
+    return [*trail[:shared], *(Deed(step, Source.SEARCHED) for step in steps[shared:])]
