@@ -1,0 +1,1 @@
+"""Turning experience into plans, and keeping those that rehearsal bears out."""

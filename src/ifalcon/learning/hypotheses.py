@@ -1,0 +1,89 @@
+"""Goal orders and passing plans worth a rehearsal. Neither shows in the solution of one goal."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import permutations
+
+from ifalcon.model.domain import Domain, Problem
+from ifalcon.model.logic import (
+    OBJECT,
+    TRUE,
+    Atom,
+    Literal,
+    conjuncts,
+    negate,
+    required_literals,
+)
+from ifalcon.model.moves import positions
+from ifalcon.plans.plan import Do, GoalOrder, Plan, Record, Source
+
+_MAX_ORDERS = 40
+_MAX_GOALS = 60  # Of one problem; a relation that matters shows among so many.
+
+
+def goal_orders(problems: Sequence[Problem]) -> list[GoalOrder]:
+    """Return an order for each way in which two goals share an object or are statically linked."""
+    seen: Counter[GoalOrder] = Counter()
+    for problem in problems:
+        links: dict[tuple[str, str], list[Atom]] = {}
+        for atom in problem.facts:
+            if atom[0] not in problem.domain.changing and len(atom) <= 4:
+                for one, other in permutations(atom[1:], 2):
+                    links.setdefault((one, other), []).append(atom)
+        goals = required_literals(problem.goal)[:_MAX_GOALS]
+        found = (order for pair in permutations(goals, 2) for order in _relations(*pair, links))
+        seen.update(dict.fromkeys(found, 1))
+    return [order for order, _ in seen.most_common(_MAX_ORDERS)]
+
+
+def passing_plans(domain: Domain) -> list[Plan]:
+    """Return a plan that takes an action whenever it can, for each action that is not travel."""
+    moves = [move.action for position in positions(domain).values() for move in position.moves]
+    plans = []
+    for action in domain.actions:
+        needs = conjuncts(action.precondition)
+        changes = [
+            effect.change
+            for effect in action.effects
+            if isinstance(effect.change, Literal) and effect.condition == TRUE
+            if not effect.variables
+        ]
+        news = [
+            change for change in changes if negate(change) not in changes and change not in needs
+        ]
+        if action in moves or not news:
+            continue
+        disables_itself = any(negate(change) in needs for change in news)
+        plans.append(
+            Plan(
+                name=f"{action.name}-in-passing",
+                when=needs if disables_itself else (*needs, negate(news[0])),
+                body=(Do((action.name, *action.variables)),),
+                variables=tuple(p for p in action.parameters if OBJECT not in p.types),
+                origin=Source.LEARNED,
+                record=Record(),
+            )
+        )
+    return plans
+
+
+def _relations(
+    first: Literal, then: Literal, links: dict[tuple[str, str], list[Atom]]
+) -> Iterator[GoalOrder]:
+    earlier, later = _pattern(first, "a"), _pattern(then, "b")
+    for one, one_name in zip(first.atom[1:], earlier.atom[1:], strict=True):
+        for other, other_name in zip(then.atom[1:], later.atom[1:], strict=True):
+            if one == other:
+                shared = tuple(one_name if term == other_name else term for term in later.atom)
+                yield GoalOrder(earlier, Literal(shared, then.positive), (), Source.LEARNED)
+            for predicate, *terms in links.get((one, other), ()):
+                names = {one: one_name, other: other_name}
+                link = Literal((predicate, *(names.get(term, "?c") for term in terms)))
+                yield GoalOrder(earlier, later, (link,), Source.LEARNED)
+
+
+def _pattern(goal: Literal, stem: str) -> Literal:
+    variables = (f"?{stem}{place}" for place in range(1, len(goal.atom)))
+    return Literal((goal.atom[0], *variables), goal.positive)

@@ -1,0 +1,63 @@
+"""The agent's own examples: short solutions of one goal at a time, from varied states."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterator
+
+from ifalcon.agent.rehearsal import Stage
+from ifalcon.learning.explanation import Run
+from ifalcon.model.logic import Literal, required_literals
+from ifalcon.search.budget import Budget, Outcome
+from ifalcon.search.lookahead import Lookahead
+
+_EXPANSIONS = 4000  # A goal that needs more makes no short plan.
+_GOALS = 8  # Taken in a row, before going back to the start.
+_MISSES = 2
+_WALK = 8
+
+
+class Practice:
+    """Exercises on one problem, which is grounded once for all of them."""
+
+    def __init__(self, stage: Stage, rng: random.Random, budget: Budget) -> None:
+        self.stage, self.rng, self.budget = stage, rng, budget
+        stage.reset()
+        self._lookahead = Lookahead(stage.beliefs, stage.problem.goal, shortest=True)
+        self._lookahead.advance(budget, _EXPANSIONS // 10)
+
+    def exercises(self) -> Iterator[Run]:
+        """Yield explained runs from the start, then from after a random walk, for rarer plans."""
+        stage = self.stage
+        stage.reset()
+        yield from self.carry_on()
+        stage.reset()
+        for _ in range(self.rng.randint(1, _WALK)):
+            if options := stage.dynamics.options():
+                action = self.rng.choice(options).action  # Or travel would crowd out the rest.
+                stage.dynamics.apply(self.rng.choice([o for o in options if o.action is action]))
+        yield from self.carry_on()
+
+    def carry_on(self) -> Iterator[Run]:
+        """Yield explained runs from where the stage stands, for goals in a random order."""
+        beliefs = self.stage.beliefs
+        goals = required_literals(self.stage.problem.goal)
+        self.rng.shuffle(goals)
+        unmet = (goal for goal in goals if not beliefs.satisfies(goal))
+        misses = 0
+        for _, goal in zip(range(_GOALS), unmet, strict=False):
+            if run := self._achieve(goal):
+                yield run
+            elif (misses := misses + 1) == _MISSES:
+                return
+
+    def _achieve(self, goal: Literal) -> Run | None:
+        dynamics = self.stage.dynamics
+        self._lookahead.restart(dynamics.beliefs, goal, seed=self.rng.getrandbits(31))
+        result = self._lookahead.advance(self.budget, _EXPANSIONS)
+        if result.outcome is not Outcome.SOLVED:
+            return None
+        run = Run(dynamics, result.steps)
+        run.explain(goal, 0, run.length)
+        dynamics.run(result.steps)
+        return run

@@ -1,0 +1,135 @@
+"""Choosing a library by rehearsal: a plan or an order stays only if the agent does better with it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple, TypeAlias
+
+from ifalcon.agent.rehearsal import REHEARSING, Stage
+from ifalcon.agent.world import Status
+from ifalcon.plans.desire import Desire
+from ifalcon.plans.library import Library
+from ifalcon.plans.plan import GoalOrder, Plan
+from ifalcon.search.budget import Budget
+
+Item: TypeAlias = Plan | GoalOrder
+
+# A large problem has more bindings than can be compared, so a small one is rehearsed as blindly.
+_PROFILE = replace(REHEARSING, breadth=3, max_setbacks=60)
+_FAILURE = 3.0  # What an unsolved problem counts, in the units of log cost.
+_SETBACK = 0.1  # The weight of backtracking, which costs time and not steps.
+_MARGIN = 0.004  # The gain, per problem, that pays for a longer library.
+
+
+class Trial(NamedTuple):
+    """How plans and routes alone fared on one problem."""
+
+    solved: bool
+    cost: float
+    loss: float
+
+
+def rehearse(stage: Stage, library: Library, budget: Budget) -> Trial:
+    """Run a library on a problem, and leave the stage where it ended."""
+    stage.reset()
+    size = len(stage.goals) + len(stage.problem.objects)
+    cycle = stage.cycle(library, profile=replace(_PROFILE, max_actions=200 + 20 * size))
+    intention = cycle.intend(Desire(stage.goals))
+    solved = cycle.run(intention, budget) is Status.SUCCEEDED
+    history = intention.history or []
+    cost = sum(stage.dynamics.cost(deed.step) for deed in history)
+    if not solved:
+        shortfall = 1 + stage.unmet() / len(stage.goals)
+        return Trial(False, cost, math.log(1 + 10 * size * _dearest(stage)) + _FAILURE * shortfall)
+    waste = math.log((1 + intention.actions) / (1 + len(history)))
+    return Trial(True, cost, math.log(1 + cost) + _SETBACK * waste)
+
+
+class Pruner:
+    """A local search over what to add to `base`. `library` is always the best so far."""
+
+    def __init__(self, base: Library, stages: Sequence[Stage], budget: Budget) -> None:
+        self.base, self.stages, self.budget = base, stages, budget
+        self.kept: list[Item] = []
+        self.trials: list[Trial] = []
+        self._known = {plan.content for plan in base} | set(base.orders)
+        self._margin = _MARGIN * len(stages)
+
+    @property
+    def library(self) -> Library:
+        return self._library(self.kept)
+
+    @property
+    def loss(self) -> float:
+        return sum(trial.loss for trial in self.trials)
+
+    @property
+    def unsolved(self) -> list[Stage]:
+        return [s for s, trial in zip(self.stages, self.trials, strict=False) if not trial.solved]
+
+    def start(self, items: Iterable[Item]) -> None:
+        self.kept = [item for item in items if self._is_new(item)]
+        self.trials = [rehearse(stage, self.library, self.budget) for stage in self.stages]
+
+    def add(self, items: Iterable[Item]) -> bool:
+        """Keep each item that helps, and return whether any did."""
+        fresh = (item for item in items if self._is_new(item))
+        return any([self._move([*self.kept, item], self._margin) for item in fresh])
+
+    def add_best(self, items: Sequence[Item]) -> bool:
+        """Keep only the item that helps most, since a near miss would shut it out later."""
+        kept, margin = self.kept, self._margin
+        for item in [item for item in items if self._is_new(item)]:
+            if self._move([*kept, item], margin):
+                margin = 1e-9
+        return self.kept is not kept
+
+    def drop_harmful(self) -> bool:
+        return any([self._drop(item, self._margin / 4) for item in self.kept[::-1]])
+
+    def drop_idle(self, spared: Sequence[Item]) -> None:
+        for item in self.kept[::-1]:
+            if item not in spared:
+                self._drop(item, -self._margin / 2)
+
+    def _drop(self, item: Item, margin: float) -> bool:
+        return self._move([each for each in self.kept if each is not item], margin)
+
+    def _move(self, items: list[Item], margin: float) -> bool:
+        """Rehearse other items, and take them up if they gain at least `margin`."""
+        library, trials, gain = self._library(items), [], 0.0
+        for stage, before in zip(self.stages, self.trials, strict=True):
+            trials.append(rehearse(stage, library, self.budget))
+            gain += before.loss - trials[-1].loss
+            if self.budget.exhausted or gain < -4 * _FAILURE:
+                return False
+        if gain >= margin:
+            self.kept, self.trials = items, trials
+        return gain >= margin
+
+    def _is_new(self, item: Item) -> bool:
+        return _identity(item) not in self._known and all(
+            _identity(item) != _identity(each) for each in self.kept
+        )
+
+    def _library(self, items: Sequence[Item]) -> Library:
+        base = self.base
+        orders = [*base.orders, *(item for item in items if isinstance(item, GoalOrder))]
+        library = Library(base.domain, base, orders, base.channels, base.comment)
+        plans = [item for item in items if isinstance(item, Plan)]
+        for plan in sorted(plans, key=lambda plan: (plan.name, -plan.utility)):
+            library.insert(replace(plan, name=library.unused_name(plan.name)))
+        return library
+
+
+def _identity(item: Item) -> object:
+    return item.content if isinstance(item, Plan) else item
+
+
+def _dearest(stage: Stage) -> float:
+    costs = [action.cost for action in stage.problem.domain.actions]
+    return max(
+        [1, *stage.problem.values.values(), *(c for c in costs if isinstance(c, int | float))]
+    )

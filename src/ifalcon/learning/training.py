@@ -1,0 +1,106 @@
+"""Learning a library from small problems: practise, generalise, rehearse, and go round again."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from ifalcon.agent.rehearsal import Stage
+from ifalcon.learning.evidence import Evidence
+from ifalcon.learning.explanation import Run, explain_goals
+from ifalcon.learning.hypotheses import goal_orders, passing_plans
+from ifalcon.learning.practice import Practice
+from ifalcon.learning.pruning import Pruner, rehearse
+from ifalcon.model.domain import GroundAction, Problem
+from ifalcon.plans.library import Library
+from ifalcon.search.budget import Budget
+
+T = TypeVar("T")
+
+_PRACTICE_PROBLEMS = 40
+_REHEARSAL_PROBLEMS = 24
+_HOLD_OUT_EVERY = 6
+_SPECIAL_PLANS = 60  # The best attested ones get a rehearsal.
+_ROUNDS = 3
+
+
+@dataclass(frozen=True)
+class Training:
+    """A learned library, and how many problems its plans solve with no search but for routes."""
+
+    library: Library
+    rehearsed: int
+    rehearsed_solved: int
+    held_out: int
+    held_out_solved: int
+    finished: bool  # False if time ran out, and the library is the best found until then.
+
+
+def train(
+    problems: Sequence[Problem],
+    library: Library,
+    budget: Budget,
+    seed: int = 0,
+    solutions: Sequence[Sequence[GroundAction]] = (),
+    progress: Callable[[str], None] = lambda _: None,
+) -> Training:
+    """Return `library` extended for the problems, learning from their `solutions` too if given."""
+    rng, evidence = random.Random(seed), Evidence()
+    for stage, steps in zip(map(Stage, problems), solutions, strict=False):
+        evidence.observe([explain_goals(stage.dynamics, steps, stage.goals)])
+    problems = sorted(problems, key=lambda problem: len(problem.objects) + len(problem.facts))
+    held_out = problems[_HOLD_OUT_EVERY - 2 :: _HOLD_OUT_EVERY]
+    stages = [Stage(problem) for problem in problems if not any(problem is p for p in held_out)]
+    work = budget.portion(0.9 * budget.remaining)  # The rest is for the held-out problems.
+
+    time = work.portion(0.4 * work.remaining)
+    for stage in _spread(stages, _PRACTICE_PROBLEMS):
+        if not time.exhausted:
+            progress(f"practising on {stage.problem.name}")
+            evidence.observe(Practice(stage, rng, time).exercises())
+
+    pruner = Pruner(library, _spread(stages[len(stages) // 4 :], _REHEARSAL_PROBLEMS), work)
+    domain = problems[0].domain
+    general, special = evidence.candidates(domain.changing)
+    orders = goal_orders([stage.problem for stage in pruner.stages])
+    pruner.start(general)
+    for number in range(1, _ROUNDS + 1):
+        progress(f"rehearsing, round {number}")
+        loss = pruner.loss
+        while pruner.add_best(orders) | pruner.drop_harmful():
+            pass
+        if pruner.unsolved:
+            pruner.add_best(passing_plans(domain))
+        pruner.add(special[:_SPECIAL_PLANS])
+        if pruner.unsolved and number < _ROUNDS:
+            progress("practising where the plans got stuck")
+            evidence.observe(_runs_from_dead_ends(pruner, rng))
+            wider, special = evidence.candidates(domain.changing)
+            special = [plan for plan in wider if plan not in general] + special
+        elif pruner.loss == loss:
+            break
+    progress("pruning")
+    pruner.drop_idle(spared=general)
+
+    library = pruner.library
+    progress("trying the problems held out")
+    passed = sum(rehearse(Stage(problem), library, budget).solved for problem in held_out)
+    solved = len(pruner.stages) - len(pruner.unsolved)
+    return Training(library, len(pruner.stages), solved, len(held_out), passed, not work.exhausted)
+
+
+def _runs_from_dead_ends(pruner: Pruner, rng: random.Random) -> Iterable[Run]:
+    """Let the plans take each unsolved problem as far as they can, and practise from there."""
+    for stage in pruner.unsolved:
+        practice = Practice(stage, rng, pruner.budget)
+        rehearse(stage, pruner.library, pruner.budget)
+        yield from practice.carry_on()
+
+
+def _spread(items: Sequence[T], count: int) -> list[T]:
+    """Return at most `count` items at even intervals, the last among them."""
+    if len(items) <= count:
+        return list(items)
+    return [items[(len(items) - 1) * place // (count - 1)] for place in range(count)]
