@@ -1,1 +1,49 @@
-"""Agents that learn their own plans."""
+"""Agents that learn their own plans.
+
+Names are imported on first use, so that a command pays only for what it needs.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ifalcon.agent.solving import Solution as Solution
+    from ifalcon.api import learn as learn
+    from ifalcon.api import solve as solve
+    from ifalcon.errors import InputError as InputError
+    from ifalcon.model.validation import validate as validate
+    from ifalcon.pddl import parse_domain as parse_domain
+    from ifalcon.pddl import parse_problem as parse_problem
+    from ifalcon.pddl import read_domain as read_domain
+    from ifalcon.pddl import read_problem as read_problem
+    from ifalcon.plans.library import Library as Library
+    from ifalcon.plans.store import read_library as read_library
+    from ifalcon.plans.store import write_library as write_library
+    from ifalcon.plans.text import format_library as format_library
+    from ifalcon.plans.text import parse_library as parse_library
+    from ifalcon.search.budget import Outcome as Outcome
+
+_EXPORTS = {
+    "agent.solving": ["Solution"],
+    "api": ["learn", "solve"],
+    "errors": ["InputError"],
+    "model.validation": ["validate"],
+    "pddl": ["parse_domain", "parse_problem", "read_domain", "read_problem"],
+    "plans.library": ["Library"],
+    "plans.store": ["read_library", "write_library"],
+    "plans.text": ["format_library", "parse_library"],
+    "search.budget": ["Outcome"],
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'ifalcon' has no attribute '{name}'")
+    return getattr(importlib.import_module(f"ifalcon.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)
