@@ -1,10 +1,18 @@
-"""Libraries on disk. A save is atomic, and writers take turns."""
+"""Libraries on disk. A save is atomic, and writers take turns, so nothing stored is ever lost."""
 
 from __future__ import annotations
 
-from ifalcon.files import PathLike, read_text, write_text
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from ifalcon.errors import InputError, Position
+from ifalcon.files import PathLike, file_errors, read_text, write_text
 from ifalcon.plans.library import Library
+from ifalcon.plans.merging import merge
 from ifalcon.plans.text import format_library, parse_library
+
+_PATIENCE = 60  # Seconds to wait for other writers, each of whom needs a fraction of one.
 
 
 def read_library(path: PathLike) -> Library:
@@ -12,4 +20,54 @@ def read_library(path: PathLike) -> Library:
 
 
 def write_library(library: Library, path: PathLike) -> None:
-    write_text(path, format_library(library))
+    """Replace whatever is at `path`. To keep what others have stored, use `update_library`."""
+    with _turn(path):
+        _write(library, path)
+
+
+def update_library(path: PathLike, before: Library | None, after: Library) -> Library:
+    """Apply the changes from `before` to `after` to what is stored now, and return the result.
+
+    `before` is a `copy()` made when the library was loaded or last saved, or None for a new one.
+    """
+    with _turn(path):
+        if not Path(path).is_file():
+            _write(after, path)
+            return after.copy()
+        stored = read_library(path)
+        if stored.domain != after.domain:
+            cause = f"this library is for the domain '{stored.domain}', not '{after.domain}'"
+            raise InputError(cause, Position(str(path)), "save to another file")
+        merged = merge(Library(after.domain) if before is None else before, after, stored)
+        if format_library(merged) != format_library(stored):  # Spare the user's own layout.
+            _write(merged, path)
+        return merged
+
+
+def _write(library: Library, path: PathLike) -> None:
+    text = format_library(library)
+    try:  # Plans built in Python can hold what the format cannot, such as a name with a space.
+        parse_library(text)
+    except InputError as error:
+        cause = f"not saved, since it could not be read again: {error.cause}"
+        raise InputError(cause, Position(str(path))) from None
+    write_text(path, text)
+
+
+@contextlib.contextmanager
+def _turn(path: PathLike) -> Iterator[None]:
+    """Hold the system's lock on a file beside the library. A killed writer releases it."""
+    import filelock  # Slow to import, and not needed for reading.
+
+    with file_errors(path, "write"):
+        if Path(path).exists() and not Path(path).is_file():  # A device or a pipe stores nothing.
+            yield
+            return
+        target = Path(path).resolve()
+        lock = target.parent.resolve(strict=True) / f".{target.name}.lock"
+        try:
+            with filelock.FileLock(lock, timeout=_PATIENCE):
+                yield
+        except filelock.Timeout:
+            cause = f"another process has been saving this library for {_PATIENCE} seconds"
+            raise InputError(cause, Position(str(path)), "stop it, or use another file") from None
