@@ -13,7 +13,7 @@ import time
 
 import numpy as np
 
-from ifalcon.memory import Graded, Memory
+from ifalcon.memory import Memory
 
 WIDTH = 16
 NAMES = [f"x{at}" for at in range(WIDTH)]
@@ -100,7 +100,7 @@ def recall():
     def compare(size, in_batch, singly):
         X, y = generate(size)
         probes = generate(in_batch, seed=1)[0]
-        memory, index, count = filled(X, y), faiss.IndexFlatL2(WIDTH), Graded().neighbours
+        memory, index, count = filled(X, y), faiss.IndexFlatL2(WIDTH), 32
         index.add(X.astype(np.float32))
         floats, dicts = probes.astype(np.float32), states(probes[:singly])
         runs = [

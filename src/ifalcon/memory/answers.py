@@ -85,7 +85,7 @@ class Recall:
 
     @functools.cached_property
     def unexpected(self) -> bool:
-        """Whether the state is farther from every trace than 99% of traces are from another."""
+        """Whether the state is unusually far from every trace, or has a value far out of range."""
         own = bool(self._echo.unexpected()[0]) if self._echo else self._rule is None
         return own or any(part.unexpected for part in self.parts.values())
 

@@ -5,6 +5,7 @@ z line is cut into pieces, and whatever depends on the value is linear in z with
 categories go the same way, with a piece for each common level, so one lookup serves a whole table.
 """
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,9 @@ GAP = -1000.0  # The z of a missing value, below that of any number. It has piec
 SPAN = 2048.0  # More than the range of z.
 REACH = 2.0  # How far beyond the values seen, in z, a trend is trusted.
 MAX_LEVELS = 250  # Rarer levels lie at the centre of their axis, though still told apart.
+FILLED = 0.98
+NUMBER_TOLL, LEVEL_TOLL = 0.1, 0.2
+MAX_PAIRED, MAX_PAIRED_PIECES = 8, 16
 BORDER = 2.0  # The length that the borders between classes add to an axis, in all.
 
 
@@ -28,6 +32,8 @@ class Axis(NamedTuple):
     bases: Floats  # By piece: the coordinate is base + gain * z.
     gains: Floats
     relevance: float
+    filled: float  # The share of traces that have a value.
+    toll: float  # The part of its weight that any difference at all costs, before tuning.
 
 
 class Guide(NamedTuple):
@@ -62,7 +68,20 @@ def number_axis(values: Floats, guide: Guide | None) -> Axis:
     gain = 1 / (1 + steps.sum() / 3)
     bases = np.concatenate([[MISSING, 0], gain * np.cumsum(steps)])
     gains = np.append(0, np.full(len(edges) + 1, gain))
-    return Axis(True, centre, spread, edges, bases, gains, weight)
+    # Where most values recur, as years and counts do, an exact match may mean something.
+    toll = NUMBER_TOLL if 2 * np.count_nonzero(np.diff(ordered)) < len(ordered) else 0.0
+    return Axis(True, centre, spread, edges, bases, gains, weight, float(present.mean()), toll)
+
+
+def stretched(axis: Axis, slopes: Floats) -> Axis:
+    """Return a number's axis, drawn out where its curve, with a slope by piece, is steep."""
+    if not axis.numeric or len(axis.edges) <= 4:
+        return axis
+    steepness = np.abs(slopes[1:])
+    usual = np.average(steepness[2:-2], weights=np.diff(axis.edges)[1:-1]) + 1e-9
+    gains = (1 + np.minimum(steepness / usual, 5)) / 2
+    bases = np.cumsum(-np.diff(gains) * axis.edges)
+    return axis._replace(bases=np.append([MISSING, 0], bases), gains=np.append(0, gains))
 
 
 def category_axis(values: Floats, guide: Guide | None) -> Axis:
@@ -88,7 +107,7 @@ def category_axis(values: Floats, guide: Guide | None) -> Axis:
         # The last bits tell apart levels that say the same.
         bases[own] = np.round(places * 256) / 256 + (256 + np.arange(len(own))) * 2.0**-17
         gains[own] = 0
-    return Axis(False, 0.0, 1.0, edges, bases, gains, weight)
+    return Axis(False, 0.0, 1.0, edges, bases, gains, weight, float(present.mean()), LEVEL_TOLL)
 
 
 class Axes:
@@ -98,6 +117,8 @@ class Axes:
         self.each = axes
         self.centres = np.array([axis.centre for axis in axes])
         self.spreads = np.array([axis.spread for axis in axes])
+        # A coordinate above this is a gap, in an attribute that seldom has one.
+        self.rare_gaps = np.array([MISSING / 2 if a.filled > FILLED else np.inf for a in axes], "f")
         self.shifts = SPAN * np.arange(len(axes))
         self.starts = np.cumsum([0, *(len(axis.bases) for axis in axes)])
         edges = [np.concatenate([[GAP + 1], axis.edges, [-GAP]]) for axis in axes]
@@ -112,3 +133,26 @@ class Axes:
 
     def coordinates(self, z: Floats, pieces: Ints) -> Floats:
         return np.asarray(self.bases[pieces] + self.gains[pieces] * z, np.float32)
+
+
+class Pairs:
+    """Pieces for each two of the most relevant small categories, for rules that need both."""
+
+    def __init__(self, axes: Axes) -> None:
+        sizes = np.diff(axes.starts)
+        ranked = sorted(range(len(sizes)), key=lambda j: -axes.each[j].relevance)
+        small = [j for j in ranked if not axes.each[j].numeric and sizes[j] <= MAX_PAIRED_PIECES]
+        pairs = list(itertools.combinations(small[:MAX_PAIRED], 2))
+        self.firsts, self.seconds = np.array(pairs, np.intp).reshape(-1, 2).T
+        self.strides = sizes[self.seconds]
+        areas = sizes[self.firsts] * self.strides
+        self.count = int(areas.sum())
+        corners = axes.starts[self.firsts] * self.strides + axes.starts[self.seconds]
+        self.offsets = np.cumsum(areas) - areas - corners
+
+    def extend(self, pieces: Ints) -> Ints:
+        """Return the pairs' pieces and the single ones, which are renumbered to follow them."""
+        if not self.count:
+            return pieces
+        firsts, seconds = pieces.take(self.firsts, axis=1), pieces.take(self.seconds, axis=1)
+        return np.hstack([self.offsets + firsts * self.strides + seconds, pieces + self.count])

@@ -50,8 +50,8 @@ def collect(recaller: Recaller | None, probes: Floats, coverage: float, brief: b
     by_code, start = as_array([*categories, None]), 0
     for echo in recaller.recall_all(probes):
         rows = slice(start, start := start + len(echo.answers))
-        recalls.unexpected[rows] = echo.unexpected()
         if not brief:
+            recalls.unexpected[rows] = echo.unexpected()
             recalls.confidence[rows] = echo.confidence()
             recalls.intervals[rows] = echo.intervals(coverage) if numeric else math.nan
         if numeric:

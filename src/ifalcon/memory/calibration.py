@@ -7,6 +7,7 @@ import numpy as np
 
 from ifalcon.errors import InputError
 from ifalcon.memory.arrays import Floats, Ints, softmax
+from ifalcon.memory.axes import Axes, stretched
 from ifalcon.memory.columns import Column
 from ifalcon.memory.curves import Curves
 from ifalcon.memory.graded import GradedClasses, GradedNumbers, GradedRecaller
@@ -17,35 +18,39 @@ from ifalcon.memory.store import Store
 
 # Sample sizes, in traces. They shrink in proportion when there are more than MANY_ATTRIBUTES.
 FOR_ROUND = 1500
-FOR_CURVES = 6000  # Twice the work of all the rounds, for about 1% less error than half would give.
+FOR_CURVES = 6000
 MANY_ATTRIBUTES = 100
 FEW_TRACES = 8  # With fewer, there is nothing to tune on.
 
 
 @dataclasses.dataclass(frozen=True)
 class Graded:
-    """The default method. Without `refine`, calibration takes no gradient steps."""
+    """The default method.
 
-    neighbours: int = 32
+    `neighbours` is how many traces answer: by default 32 for a number and 64 for a category.
+    Without `refine`, calibration takes no gradient steps. `seed` picks its samples.
+    """
+
+    neighbours: int | None = None
     refine: bool = True
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if not isinstance(self.neighbours, int | np.integer) or not 1 <= self.neighbours <= 256:
+        if self.neighbours is not None and self.neighbours not in range(1, 257):
             raise InputError(f"neighbours must be from 1 to 256, got {self.neighbours!r}")
         if not isinstance(self.seed, int | np.integer) or self.seed < 0:
             raise InputError(f"seed must be a whole number from 0 up, got {self.seed!r}")
 
     def calibrate(self, store: Store, target: Column) -> Recaller:
         shuffled = np.random.default_rng(self.seed).permutation(usable_rows(store, target))
-        kind = GradedNumbers if target.numeric else GradedClasses
-        recaller = kind(store, target, int(self.neighbours), shuffled)
+        kind, usual = (GradedNumbers, 32) if target.numeric else (GradedClasses, 64)
+        recaller = kind(store, target, int(self.neighbours or usual), shuffled)
         sampler, optimism = Sampler(recaller, shuffled), 1.0
         if len(shuffled) >= FEW_TRACES and recaller.attributes:
             rounds = ROUNDS if self.refine else 0
             if isinstance(recaller, GradedClasses):
                 tune_classes(recaller, sampler, rounds)
-            else:
+            elif isinstance(recaller, GradedNumbers):
                 optimism = tune_numbers(recaller, sampler, rounds)
         recaller.assess(sampler.draw(), optimism)
         return recaller
@@ -102,11 +107,13 @@ class Sampler:
         return recaller.axes.locate(recaller.store.values[np.ix_(rows, recaller.positions)])
 
 
-def tune_numbers(recaller: GradedRecaller, sampler: Sampler, rounds: int) -> float:
+def tune_numbers(recaller: GradedNumbers, sampler: Sampler, rounds: int) -> float:
     """Fit curves and metric in turn. Return how much the fit flatters the errors on its sample."""
     sample = sampler.shuffled[: sampler.size(FOR_CURVES)]
     curves = Curves(recaller.axes, *sampler.locate(sample))
     curves.fit(recaller.outcomes[sample])
+    slopes = np.split(curves.tables()[:, 1], recaller.axes.starts[1:-1])
+    recaller.axes = Axes(list(map(stretched, recaller.axes.each, slopes)))
     recaller.correct_by(curves.tables())
     refiner = Refiner(recaller.metric, recaller.usable)
     for turn in range(max(rounds, 3)):
@@ -125,6 +132,7 @@ def tune_numbers(recaller: GradedRecaller, sampler: Sampler, rounds: int) -> flo
         residuals = residuals.astype(np.float32)
         objective = Numbers(residuals[found.rows], residuals[found.neighbours])
         recaller.metric = refiner.improve(sampler.gaps(found), objective, turn == 0, bool(rounds))
+    recaller.scatter = 2 * float(np.median(np.abs(objective.own - np.median(objective.own)))) + 1e-3
     fitted = curves.freedom + len(recaller.attributes) / 4 / recaller.usable
     return 1 / max(1 - fitted * len(sample) / recaller.usable, 0.25)
 
@@ -136,10 +144,10 @@ def tune_classes(recaller: GradedClasses, sampler: Sampler, rounds: int) -> None
         found = sampler.around(sampler.draw())
         rows, places = sampler.distinct(found.neighbours)
         outcomes = recaller.outcomes[found.neighbours]
-        cells = sampler.locate(rows)[1] * recaller.kinds
+        cells = recaller.pairs.extend(sampler.locate(rows)[1]) * recaller.kinds
         cells += recaller.kinds_of(recaller.outcomes[rows])[:, None]
         agree = outcomes == recaller.outcomes[found.rows, None]
-        pieces = sampler.locate(found.rows)[1]
+        pieces = recaller.pairs.extend(sampler.locate(found.rows)[1])
         objective = Classes(agree, recaller.kinds_of(outcomes), pieces, cells[places], odds)
         recaller.metric = refiner.improve(sampler.gaps(found), objective, turn == 0, bool(rounds))
     recaller.correct_by(odds.value)

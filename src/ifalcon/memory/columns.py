@@ -38,15 +38,21 @@ class UnsupportedValue(InputError, TypeError):
     """A value of a type that no column holds."""
 
 
+def too_large(key: Key) -> InputError:
+    return InputError(f"'{key}' is infinite, or beyond {MAX_MAGNITUDE:g}", hint="use None or NaN")
+
+
 def plain(value: object, key: Key, depth: int = 0) -> Value:
     """Return `value` in the built-in types that a file can hold, with None for a gap."""
+    if type(value) is float and -MAX_MAGNITUDE <= value <= MAX_MAGNITUDE:
+        return value
     if isinstance(value, np.generic) and value.dtype.kind in "biufU":
         value = value.item()
-    if value is None or isinstance(value, str | bool):
+    if value is None or isinstance(value, (str, bool)):
         return value
     if isinstance(value, tuple) and depth < MAX_NESTING:
         return tuple(plain(part, key, depth + 1) for part in value)
-    if not isinstance(value, numbers.Real):
+    if not isinstance(value, (int, float, numbers.Real)):
         raise UnsupportedValue(
             f"'{key}' cannot hold {reprlib.repr(value)}",
             hint="the argument must be a string, a number, a boolean, a tuple of those, or None",
@@ -54,8 +60,8 @@ def plain(value: object, key: Key, depth: int = 0) -> Value:
     if value != value:
         return None
     if abs(value) > MAX_MAGNITUDE:  # type: ignore[operator]
-        raise InputError(f"'{key}' is infinite, or beyond {MAX_MAGNITUDE:g}", hint="use None")
-    return int(value) if isinstance(value, numbers.Integral) else float(value)
+        raise too_large(key)
+    return int(value) if isinstance(value, (int, numbers.Integral)) else float(value)
 
 
 def is_number(value: Value) -> bool:
@@ -118,14 +124,15 @@ class Column:
 
 def checked_numbers(values: NDArray[Any], key: Key) -> Floats:
     floats = np.asarray(values, np.float64)
-    if floats.size:
-        plain(np.fmax.reduce(floats, axis=None), key)
-        plain(np.fmin.reduce(floats, axis=None), key)
+    if np.count_nonzero(np.abs(floats) > MAX_MAGNITUDE):
+        raise too_large(key)
     return floats
 
 
 def as_array(values: Any) -> NDArray[Any]:
     """Return a column as an array, without letting NumPy turn its numbers into text."""
+    if type(values) is np.ndarray and values.ndim == 1:
+        return values
     if hasattr(values, "to_numpy") and hasattr(values, "isna") and values.dtype.kind not in "f":
         values = values.astype(object).where(~values.isna(), None) if values.hasnans else values
     if hasattr(values, "__array__"):

@@ -94,7 +94,9 @@ class Curves:
         for start in range(0, len(design), 32):
             rows = slice(start, start + 32)
             design[rows] -= (weights[rows, None] @ theirs.take(neighbours[rows], axis=0))[:, 0]
+        direct = self.coefficients
         self._solve(design, misses)
+        self.coefficients += (direct - self.coefficients) / 4  # The two fits err differently.
 
     def _solve(self, design: Floats, outcomes: Floats) -> None:
         weights = np.ones(len(outcomes))

@@ -1,11 +1,12 @@
 """The graded method: near traces count for more, and each is corrected for its displacement."""
 
 import abc
+import functools
 
 import numpy as np
 
 from ifalcon.memory.arrays import Floats, Ints, softmax
-from ifalcon.memory.axes import Axes, Axis, Guide, category_axis, number_axis
+from ifalcon.memory.axes import Axes, Axis, Guide, Pairs, category_axis, number_axis
 from ifalcon.memory.columns import Column
 from ifalcon.memory.nearest import Metric, gaps_between, nearest
 from ifalcon.memory.recaller import Probes, Recaller, Scale, attributes_for
@@ -14,7 +15,6 @@ from ifalcon.memory.store import Store
 
 FOR_AXES = 10_000  # Traces sampled.
 MAX_CLASSES = 32  # Rarer classes are calibrated as one, and recalled each as itself.
-TOLL = 0.2  # The part of a category's weight that any two levels differ by.
 
 
 def axis_for(column: Column, values: Floats, guide: Guide | None) -> Axis:
@@ -29,7 +29,7 @@ def scale_for(numbers: Floats, sample: Floats) -> Scale:
 
 
 def metric_for(axes: list[Axis], weights: Floats) -> Metric:
-    tolls = weights * [0 if axis.numeric else TOLL for axis in axes]
+    tolls = weights * [axis.toll for axis in axes]
     return Metric((weights - tolls).astype(np.float32), tolls.astype(np.float32))
 
 
@@ -64,7 +64,7 @@ class GradedRecaller(Recaller):
 
     def adopt(self, columns: list[Column]) -> None:
         """Give new attributes the mean weight, and no correction, until the next calibration."""
-        values = self.store.values[self.size : self.store.size]
+        values = self.store.values[: self.store.size][-FOR_AXES:]
         axes = [axis_for(column, values[:, column.at], None) for column in columns]
         usual = float(np.add(*self.metric).mean()) if self.attributes else 1.0
         added = metric_for(axes, np.full(len(axes), usual))
@@ -85,6 +85,8 @@ class GradedRecaller(Recaller):
 class GradedNumbers(GradedRecaller):
     """A trace proposes its own number, moved along the curves from its state to the probe."""
 
+    scatter = 1e9  # How far apart proposals usually are. Calibration sets it.
+
     def settle_target(self, outcomes: Floats, count: int) -> Guide:
         self.scale = scale_for(outcomes, outcomes[:count])
         sample = self.scale.forward(outcomes[:count])
@@ -94,10 +96,13 @@ class GradedNumbers(GradedRecaller):
     def no_corrections(self) -> Floats:
         return np.zeros((len(self.axes.bases), 2))  # The curves' level and slope.
 
+    def curves_at(self, z: Floats, pieces: Ints) -> Floats:
+        lines = self.corrections.take(pieces, axis=0)
+        return lines[..., 0] + lines[..., 1] * z
+
     def place(self, values: Floats) -> Probes:
         z, pieces = self.axes.locate(values)
-        curves = self.corrections.take(pieces, axis=0)
-        leanings = np.add.reduce(curves[..., 0] + curves[..., 1] * z, axis=1)
+        leanings = np.add.reduce(self.curves_at(z, pieces), axis=1)
         return Probes(self.axes.coordinates(z, pieces), leanings)
 
     def activate(self, probes: Probes, rows: Ints, distances: Floats) -> Floats:
@@ -106,7 +111,22 @@ class GradedNumbers(GradedRecaller):
         return weights
 
     def propose(self, probes: Probes, rows: Ints) -> Floats:
-        return self.outcomes[rows] - self.leanings[rows] + probes.leanings[:, None]
+        proposals: Floats = self.outcomes[rows] - self.leanings[rows] + probes.leanings[:, None]
+        # Where a gap is too rare to have a meaning of its own, it displaces nothing.
+        gaps = probes.coordinates > self.axes.rare_gaps
+        if np.count_nonzero(gaps):
+            gappy = np.flatnonzero(gaps.any(axis=1))
+            theirs = self.store.values[rows[gappy, :, None], self.positions]
+            blank = self.corrections[self.axes.starts[:-1], 0]
+            moves = blank - self.curves_at(*self.axes.locate(theirs))
+            proposals[gappy] -= np.vecdot(moves, gaps[gappy, None])
+        return proposals
+
+    def choose(self, probes: Probes, rows: Ints, weights: Floats, proposals: Floats) -> Floats:
+        """Blend, take weight from proposals far from that blend, and blend again."""
+        weights /= np.abs(proposals - np.vecdot(weights, proposals)[:, None]) + self.scatter
+        weights /= np.add.reduce(weights, axis=1, keepdims=True)
+        return super().choose(probes, rows, weights, proposals)
 
 
 class GradedClasses(GradedRecaller):
@@ -122,15 +142,20 @@ class GradedClasses(GradedRecaller):
         classes = self.kind_by_code[codes]
         return Guide(classes, np.eye(self.kinds)[classes], numeric=False)
 
+    @functools.cached_property
+    def pairs(self) -> Pairs:
+        return Pairs(self.axes)
+
     def no_corrections(self) -> Floats:
-        return np.zeros((len(self.axes.bases), self.kinds), np.float32)  # Log odds.
+        pieces = self.pairs.count + len(self.axes.bases)
+        return np.zeros((pieces, self.kinds), np.float32)  # Log odds.
 
     def kinds_of(self, outcomes: Floats) -> Ints:
         return self.kind_by_code.take(outcomes.astype(np.intp), mode="clip")
 
     def place(self, values: Floats) -> Probes:
         z, pieces = self.axes.locate(values)
-        leanings = np.add.reduce(self.corrections.take(pieces.T, axis=0), axis=0)
+        leanings = np.add.reduce(self.corrections.take(self.pairs.extend(pieces).T, axis=0), axis=0)
         return Probes(self.axes.coordinates(z, pieces), leanings)
 
     def own_leanings(self, probes: Probes, outcomes: Floats) -> Floats:

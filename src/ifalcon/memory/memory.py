@@ -87,7 +87,7 @@ class Memory:
         if layer is Layer.UNEXPECTED and action is not None:
             raise InputError("an unexpected state has no action yet", hint="give it to report()")
         self._check_room()
-        with store.learning():
+        with store:
             parts = {} if layer is Layer.UNEXPECTED else store.split(action)
             row = store.encode({**checked(state), **parts}, learn=True)
             if layer is Layer.INHERITANCE and (same := self._same_rule(state, row)):
@@ -108,7 +108,7 @@ class Memory:
         if layer not in (Layer.TRAINING, Layer.EXPERIENCE):
             raise InputError(f"a table cannot go into the {layer} layer", hint="use add()")
         self._check_room()
-        with store.learning():
+        with store:
             blocks, count = store.encode_table(states, learn=True)
             blocks += encode_actions(store, actions, count)
         ids = store.append(blocks, count, layer)
@@ -121,7 +121,7 @@ class Memory:
         row = store.row_of(trace_id)
         if LAYERS[store.layers[row]] is not Layer.UNEXPECTED:
             raise InputError(f"trace {trace_id} already has its action")
-        with store.learning():
+        with store:
             parts = store.encode(store.split(action), learn=True)
         cells = store.values[row, : len(parts)]
         np.fmax(cells, parts, out=cells)  # Each cell is NaN on one side at least.
@@ -172,7 +172,7 @@ class Memory:
     ) -> Recalls:
         """Answer each row of a table, as `recall` would, but much faster.
 
-        With `brief`, confidences and intervals are not worked out.
+        With `brief`, only the actions and the shares are worked out.
         """
         store = self._store
         blocks, count = store.encode_table(states)

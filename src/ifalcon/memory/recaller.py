@@ -14,7 +14,7 @@ from ifalcon.memory.store import Store
 
 NO_ROWS = np.empty(0, np.int64)
 FAMILIAR = 0.99  # The share of stored traces that would not be unexpected to the others.
-LARGE = 4096  # From here on, a calibration ages so slowly that it is renewed less often.
+LARGE = 8192  # From here on calibration has all the sample it needs, and is renewed less often.
 CHUNK = 8192  # Rows encoded at once.
 
 
@@ -63,6 +63,7 @@ class Recaller(abc.ABC):
         self.usable = 0
         # Set by `assess`:
         self.horizon = 0.0  # A probe farther than this from every trace is unexpected.
+        self.bounds: Floats = np.empty((2, 0))  # So is one with a value outside these.
         self.scores: Floats = np.empty(0)  # Left-out errors over their spreads, sorted.
         self.floor = 1.0  # Added to every spread, since a few traces may agree by chance.
         self.tolerance = 0.0  # A number this close to the truth counts as right.
@@ -88,7 +89,10 @@ class Recaller(abc.ABC):
         return self.outcomes[rows]
 
     def choose(self, probes: Probes, rows: Ints, weights: Floats, proposals: Floats) -> Floats:
-        """Step 4: return the answers. By default, the weighted mean or the weighted vote."""
+        """Step 4: return the answers. By default, the weighted mean or the weighted vote.
+
+        A method that revises the weights does so in place, so that they still explain the answer.
+        """
         if self.target.numeric:
             means: Floats = np.vecdot(weights, proposals)
             return means
@@ -110,13 +114,14 @@ class Recaller(abc.ABC):
 
     def recall(self, values: Floats, barred: Floats | None = None, own: Ints = NO_ROWS) -> "Echo":
         """Answer rows laid out as the store's are. At least one trace must be usable."""
-        probes = self.place(values.take(self.positions, axis=1))
+        values = values.take(self.positions, axis=1)
+        probes = self.place(values)
         barred = self.barred[: self.size] if barred is None else barred
         rows, distances = self.match(probes, barred, own)
         weights = self.activate(probes, rows, distances)
         proposals = self.propose(probes, rows)
         answers = self.choose(probes, rows, weights, proposals)
-        return Echo(self, probes, rows, distances, weights, proposals, answers)
+        return Echo(self, values, probes, rows, distances, weights, proposals, answers)
 
     def recall_all(self, values: Floats, own: Ints = NO_ROWS) -> Iterator["Echo"]:
         step = max(1, min(self.batch, 2**22 // (len(self.target.levels) + 1)))
@@ -129,6 +134,9 @@ class Recaller(abc.ABC):
         Errors are multiplied by `optimism`, for what the calibration has fitted to these traces.
         """
         self.changes = 0
+        self.bounds = (
+            np.array([usual_range(self.store, c) for c in self.attributes]).reshape(-1, 2).T
+        )
         if self.usable < 2:
             return
         echoes = list(self.recall_all(self.store.values[sample], sample))
@@ -148,7 +156,7 @@ class Recaller(abc.ABC):
         """Take in what the store has gained. Return False if it is time to calibrate afresh."""
         store = self.store
         gained = store.size - self.size
-        if (self.changes + gained) * (4 if self.basis < LARGE else 2) > self.basis:
+        if (self.changes + gained) * (4 if self.basis < LARGE else 1) >= self.basis:
             return False
         if self.width < len(store.columns):
             new = attributes_for(store, self.target, self.width)
@@ -183,15 +191,18 @@ class Recaller(abc.ABC):
             values = self.store.values[rows]
             outcomes = values[:, self.target.at]
             usable = (outcomes == outcomes) & self.store.alive[rows]
-            outcomes = np.where(usable, outcomes, self.scale.log)
-            if self.scale.log and outcomes.min() <= 0:
+            count = int(np.count_nonzero(usable))
+            self.barred[rows] = 0
+            if count < len(usable):
+                self.barred[rows][~usable] = math.inf
+                outcomes = np.where(usable, outcomes, self.scale.log)
+            if self.scale.log and np.count_nonzero(outcomes <= 0):
                 return False
             probes = self.place(values.take(self.positions, axis=1))
             self.coordinates[: len(self.attributes), rows] = probes.coordinates.T
-            self.outcomes[rows] = self.scale.forward(outcomes)
+            self.outcomes[rows] = self.scale.forward(outcomes) if self.target.numeric else outcomes
             self.leanings[rows] = self.own_leanings(probes, outcomes)
-            self.barred[rows] = np.where(usable, 0, math.inf)
-            self.usable += int(np.count_nonzero(usable))
+            self.usable += count
         self.changes += stop - start
         self.size = max(self.size, stop)
         return True
@@ -221,6 +232,19 @@ def usable_rows(store: Store, target: Column) -> Ints:
     return rows.compress(~np.isnan(store.values[rows, target.at]))
 
 
+def usual_range(store: Store, column: Column) -> tuple[float, float]:
+    """Return the range seen and half as much again each way or, for categories, the codes seen."""
+    values = store.values[: store.size, column.at][store.alive[: store.size]]
+    values = values[~np.isnan(values)]
+    if len(values) and column.numeric:
+        low, high = values.min(), values.max()
+        return low - (high - low) / 2, high + (high - low) / 2
+    # The share of levels seen only once is the chance of a new one (Good, 1953).
+    if np.count_nonzero(np.bincount(values.astype(np.intp)) == 1) < (1 - FAMILIAR) * len(values):
+        return 0, values.max()
+    return -math.inf, math.inf
+
+
 def attributes_for(store: Store, target: Column, start: int = 0) -> list[Column]:
     return [c for c in store.columns[start:] if isinstance(c.key, str) and c is not target]
 
@@ -230,6 +254,7 @@ class Echo:
     """What some probes brought back. Arrays are [probe, trace], or have a value per probe."""
 
     recaller: Recaller
+    values: Floats  # [probe, attribute]
     probes: Probes
     rows: Ints
     distances: Floats
@@ -238,7 +263,14 @@ class Echo:
     answers: Floats  # NaN where no trace responded.
 
     def unexpected(self) -> Flags:
-        return self.distances[:, 0] > self.recaller.horizon
+        """Whether a probe is far from every trace, or has a strange value, unlike its nearest."""
+        recaller, (low, high) = self.recaller, self.recaller.bounds
+        values = self.values[:, : len(low)]
+        far = self.distances[:, 0] > recaller.horizon
+        if (strange := (values < low) | (values > high)).any():
+            nearest = recaller.store.values[self.rows[:, :1], recaller.positions[: len(low)]]
+            far |= (strange & ~((nearest < low) | (nearest > high))).any(axis=1)
+        return far
 
     def spreads(self) -> Floats:
         """Return how much the traces disagree: the unit in which errors are scored."""

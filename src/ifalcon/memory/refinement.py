@@ -13,6 +13,7 @@ STEPS = 25  # In a round, with the neighbours held fixed.
 BATCH = 192
 RESTRAINT = 4.0  # On the log weights' moves, per trace.
 ODDS_RESTRAINT = 0.1
+SOFTENING = 0.5
 
 
 class Adam:
@@ -102,18 +103,21 @@ class Refiner:
         if len(self.tolled):
             gaps = np.concatenate([gaps, gaps.take(self.tolled, axis=2) > 0], axis=2)
         if sharpen:
-            self._sharpen(gaps, objective)
+            # The odds will take over some of the metric's work, if it leaves them any.
+            self._sharpen(
+                gaps, objective, SOFTENING if refine and isinstance(objective, Classes) else 1
+            )
         if refine:
             self._refine(gaps, objective)
         weights, tolls = np.exp(self.logs.value), np.zeros(count, np.float32)
         tolls[self.tolled] = weights[count:]
         return Metric(weights[:count], tolls)
 
-    def _sharpen(self, features: Floats, objective: Numbers | Classes) -> None:
-        """Scale the whole metric by the best power of two."""
+    def _sharpen(self, features: Floats, objective: Numbers | Classes, softening: float) -> None:
+        """Scale the whole metric by the best power of two, and then by `softening`."""
         distances = features @ np.exp(self.logs.value)
         factors = [2.0**power for power in (0, 1, -1, 2, -2, 3, -3, 4, 5)]
-        best = min(factors, key=lambda factor: objective.loss(factor * distances))
+        best = min(factors, key=lambda factor: objective.loss(factor * distances)) * softening
         self.logs = Adam(self.logs.value + math.log(best), self.logs.rate, self.logs.restraint)
 
     def _refine(self, features: Floats, objective: Numbers | Classes) -> None:

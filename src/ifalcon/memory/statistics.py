@@ -6,7 +6,7 @@ import numpy as np
 
 from ifalcon.memory.arrays import Floats, Ints
 
-BINS = 8
+BINS = 14
 MAX_CUTS = 16
 MAX_CUT_SITES = 512
 

@@ -1,10 +1,9 @@
 """The traces themselves: one row of floats each, oldest first."""
 
-import contextlib
 import enum
 import functools
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -83,6 +82,7 @@ class Store:
         self.next_id = 0
         self._matrix_width = 0  # So many leading columns are the numbers x0, x1, ...
         self._forgotten_up_to = 0
+        self._settled = 0
 
     def __len__(self) -> int:
         return self.size - self.removed
@@ -117,7 +117,7 @@ class Store:
         if isinstance(table, np.ndarray) and table.ndim == 2 and table.dtype.kind == "f":
             count, width = table.shape
             if width <= self._matrix_width:
-                return [(slice(width), checked_numbers(table, "the table"))], count
+                return [(slice(width), checked_numbers(table, "a cell"))], count
         columns = columns_of(table)
         return self.encode_columns(columns, learn), len(next(iter(columns.values()), ()))
 
@@ -150,18 +150,16 @@ class Store:
         choice = tuple((n, v) for n, v in parts.items() if n not in amounts and v is not None)
         return {ACTION: choice, **{Part(name): value for name, value in amounts.items()}}
 
-    @contextlib.contextmanager
-    def learning(self) -> Iterator[None]:
-        """Take back the columns that a refused trace has added."""
-        width = len(self.columns)
-        try:
-            yield
-        except BaseException:
-            for column in self.columns[width:]:
+    def __enter__(self) -> None:
+        """Begin to learn. If a trace is refused, the columns that it added are taken back."""
+        self._settled = len(self.columns)
+
+    def __exit__(self, error: object, *details: object) -> None:
+        if error:
+            for column in self.columns[self._settled :]:
                 del self.by_key[column.key]
-            del self.columns[width:]
-            self._matrix_width = min(self._matrix_width, width)
-            raise
+            del self.columns[self._settled :]
+            self._matrix_width = min(self._matrix_width, self._settled)
 
     def append(self, blocks: list[Block], count: int, layer: Layer) -> range:
         """Add `count` rows, and return their ids."""
@@ -172,9 +170,9 @@ class Store:
             self.alive = with_room(self.alive, len(self.ids))
             self.values = with_room(self.values, len(self.ids), len(self.columns))
         self.fill(self.values[self.size : end], blocks)
-        self.ids[self.size : end] = np.arange(ids.start, ids.stop)
-        self.layers[self.size : end] = LAYERS.index(layer)
-        self.alive[self.size : end] = True
+        rows = self.size if count == 1 else slice(self.size, end)  # An index is much quicker.
+        self.ids[rows] = ids.start if count == 1 else np.arange(ids.start, ids.stop)
+        self.layers[rows], self.alive[rows] = LAYERS.index(layer), True
         self.size, self.next_id = end, ids.stop
         return ids
 

@@ -142,7 +142,7 @@ def read_examples(
 ) -> Examples:
     sheet, reader = read_sheet(path, [target]), Reader(notify, categorical, mark)
     declared, target = set(map(sheet.find, categorical)), sheet.names[sheet.find(target)]
-    places = list(sheet.places().values())
+    places = [at for _, at in sorted(sheet.places().items())]  # So that their order cannot matter.
     if len(places) < len(sheet.names):
         notify(f"{sheet.file}: ignoring a column with no name")
     numeric = [at for at in places if at not in declared and mostly_numbers(sheet.columns[at])]
