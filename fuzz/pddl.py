@@ -1,4 +1,4 @@
-"""Fuzz a PDDL reader with atheris: python fuzz/pddl.py {domain,problem,condition,plan} SECONDS
+"""Fuzz a reader with atheris: python fuzz/pddl.py {domain,problem,condition,plan,library} SECONDS
 
 Any text must be read or refused with `InputError`. What is read must run, and must read back the
 same once written. Further arguments go to libFuzzer, which saves a failing input as `crash-*`.
@@ -18,6 +18,8 @@ with atheris.instrument_imports(include=["ifalcon"]):
     from ifalcon import pddl
     from ifalcon.errors import InputError
     from ifalcon.model.validation import validate
+    from ifalcon.plans.check import check_library
+    from ifalcon.plans.text import format_library, parse_library
 
 DOMAIN = """(define (domain d) (:requirements :adl) (:types a b - c) (:constants k - a)
   (:predicates (p ?x - (either a b)) (q ?x ?y) (r) (s ?x))
@@ -33,6 +35,11 @@ PROBLEM = f"""(define (problem p) (:domain d) (:objects i j - b)
   (:init (p i) (q k i) (not (r)) (= (f k) 1) (= (g) 8))
   (:goal {CONDITION}) (:metric minimize (total-cost)))"""
 PLAN = "0: (m k) [1]\n1: (M i) ; comment\n"
+LIBRARY = f"""(:library :version 1 :domain d :critic (:vigilance 0.5))
+  (:order :first (p ?x) :then (not (p ?y)) :when (q ?x ?y) :origin learned)
+  (:plan one :vars (?x - c) :goal (p ?x) :when (and (q ?x ?y) {CONDITION})
+    :body ((achieve (and (r) (p ?y))) (m ?x)) :utility 0.5 :successes 2 :steps 1.5)
+  (:plan two :goal (r) :body ((achieve (p k)) (m ?z) (achieve (r)))) ; comment"""
 
 TASK = pddl.parse_problem(PROBLEM, pddl.parse_domain(DOMAIN))
 STEPS = pddl.parse_plan(PLAN)
@@ -73,13 +80,21 @@ def check_plan(text):
     validate(TASK, atoms)
 
 
+def check_plans(text):
+    library = parse_library(text)
+    written = format_library(library)
+    assert format_library(reread(parse_library, written)) == written
+    check_library(library, TASK.domain)
+
+
 READERS = {
     "domain": (check_domain, DOMAIN),
     "problem": (check_problem, PROBLEM),
     "condition": (check_condition, CONDITION),
     "plan": (check_plan, PLAN),
+    "library": (check_plans, LIBRARY),
 }
-SPARE = [*TOKEN.findall(f"{DOMAIN} {PROBLEM}"), "()", "?", "and", "not", "either", "object"]
+SPARE = TOKEN.findall(f"{DOMAIN} {PROBLEM} {LIBRARY} () ? and not either object")
 
 
 def mutate(data, max_size, seed):

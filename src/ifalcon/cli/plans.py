@@ -1,5 +1,6 @@
 """`ifalcon plans`: show a library, or check it against a domain."""
 
+import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -113,4 +114,4 @@ def _count(number: float, noun: str) -> str:
 
 def _echo(lines: Iterable[str]) -> None:
     for line in lines:  # A comment must not steer the terminal.
-        click.echo("".join(each if each.isprintable() else "\ufffd" for each in line))
+        click.echo(re.sub(r"[\x00-\x1f\x7f-\x9f]", "\ufffd", line))

@@ -12,9 +12,9 @@ from ifalcon.agent.intention import Deed, Draft
 from ifalcon.model.logic import Literal, is_variable
 from ifalcon.plans.library import BELIEFS, Library
 from ifalcon.plans.plan import Do, Plan, Record, Source, Step
+from ifalcon.plans.reading import MAX_CONTEXT
 
 PAPER_BODY = 64  # With the paper profile's gradient step of 1/64.
-MAX_FACTS = 500  # A situation that takes more to describe will hardly recur.
 
 
 def store_draft(library: Library, draft: Draft, deeds: Sequence[Deed]) -> None:
@@ -28,9 +28,11 @@ def store_draft(library: Library, draft: Draft, deeds: Sequence[Deed]) -> None:
 def store_shortened(library: Library, draft: Draft, deeds: Sequence[Deed]) -> None:
     """Keep the actions taken, without their loops, in place of any longer learned plan."""
     actions = tuple(Do(deed.step.atom) for deed in cut_loops(draft, deeds))
-    if not actions or len(draft.beliefs.facts) > MAX_FACTS:
+    if not actions:
         return
     plan = _ground_plan(library, draft, actions)
+    if len(plan.when) > MAX_CONTEXT:  # A situation that takes so long to tell will hardly recur.
+        return
     for node, rival in list(_rivals(library, plan)):
         flat = all(isinstance(step, Do) for step in rival.body)
         if flat and len(rival.body) <= len(actions) and (rival.body == actions or _sound(rival)):

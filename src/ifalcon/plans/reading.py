@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ifalcon.errors import InputError, Position, did_you_mean
-from ifalcon.model.logic import Condition, Literal, conjuncts
+from ifalcon.model.logic import And, Condition, Literal, conjuncts, free_variables
 from ifalcon.pddl.formulas import Scope, number
 from ifalcon.pddl.syntax import Form, Node, parse, quote
 from ifalcon.plans.comments import gather_comments, join_comments
@@ -18,6 +18,8 @@ from ifalcon.plans.plan import Achieve, Do, GoalOrder, Plan, Record, Source, Ste
 
 MAX_CHARACTERS = 32 * 2**20
 MAX_PLANS = 50_000
+MAX_CONTEXT = 1000  # Conditions. Planning their join takes more than linear time.
+MAX_VARIABLES = 200
 
 _HEADER = f"(:library :version {VERSION} :domain NAME)"
 _LIBRARY_KEYS = (":version", ":domain", ":beliefs", ":desires", ":critic")
@@ -137,7 +139,7 @@ def _plan(form: Form, comment: str) -> Plan:
     return Plan(
         name,
         goal=_parts(form, options.get(":goal")),
-        when=_parts(form, options.get(":when")),
+        when=_context(form, options.get(":when")),
         body=tuple(_step(body, item) for item in body),
         variables=variables,
         utility=utility,
@@ -157,7 +159,7 @@ def _order(form: Form, comment: str) -> GoalOrder:
             case _:
                 raise form.error(f"an order needs one literal after {key}", at=options.get(key, ""))
     first, then = literals
-    when = _parts(form, options.get(":when"))
+    when = _context(form, options.get(":when"))
     return GoalOrder(first, then, when, _origin(form, options), comment)
 
 
@@ -177,6 +179,14 @@ def _step(body: Form, item: Node) -> Step:
 
 def _parts(form: Form, item: Node | None) -> tuple[Condition, ...]:
     return () if item is None else conjuncts(_UNCHECKED.condition(form.form(item, "a condition")))
+
+
+def _context(form: Form, item: Node | None) -> tuple[Condition, ...]:
+    parts = _parts(form, item)
+    if len(parts) > MAX_CONTEXT or len(free_variables(And(parts))) > MAX_VARIABLES:
+        cause = f"a :when has at most {MAX_CONTEXT:,} conditions and {MAX_VARIABLES} variables"
+        raise form.error(cause, "keep only those that the plan needs", at=":when")
+    return parts
 
 
 def _origin(form: Form, options: dict[str, Node]) -> Source:

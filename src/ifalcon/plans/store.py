@@ -31,15 +31,16 @@ def update_library(path: PathLike, before: Library | None, after: Library) -> Li
     `before` is a `copy()` made when the library was loaded or last saved, or None for a new one.
     """
     with _turn(path):
-        if not Path(path).is_file():
-            _write(after, path)
-            return after.copy()
-        stored = read_library(path)
+        exists = Path(path).is_file() and Path(path).stat().st_size
+        stored = read_library(path) if exists else Library(after.domain)
         if stored.domain != after.domain:
             cause = f"this library is for the domain '{stored.domain}', not '{after.domain}'"
             raise InputError(cause, Position(str(path)), "save to another file")
-        merged = merge(Library(after.domain) if before is None else before, after, stored)
-        if format_library(merged) != format_library(stored):  # Spare the user's own layout.
+        if before is None or not exists:
+            before = Library(after.domain)
+        merged = merge(before, after, stored)
+        # If nothing has changed, spare the user's own layout.
+        if not exists or format_library(merged) != format_library(stored):
             _write(merged, path)
         return merged
 
