@@ -77,10 +77,12 @@ def online(size=10_000):
             estimator.partial_fit(X[n : n + 1], y[n : n + 1]).predict(X[n + 1 : n + 2])
 
         refit(size)
-        peer = each(refit, steps[::20])
         for name, step in [("Memory", append), (ours.__name__, partial_fit)]:
-            times = [seconds(step, n) for n in steps]
-            mean = statistics.fmean(times)
+            times, peers = [], []
+            for start in range(0, size, 1000):  # In turns, so that both meet the same load.
+                times += [seconds(step, n) for n in steps[start : start + 1000]]
+                peers.append(each(refit, steps[start : start + 1000 : 40]))
+            mean, peer = statistics.fmean(times), statistics.fmean(peers)
             print(
                 f"{task}, {name}: {mean * 1e6:.0f} us a step, kNN {peer * 1e6:.0f} us, "
                 f"{peer / mean:.1f}x; median {statistics.median(times) * 1e6:.0f} us, "

@@ -9,11 +9,13 @@ from ifalcon.memory.nearest import MISSING, Metric, plain_nearest
 @pytest.mark.parametrize("seed", range(40))
 def test_the_kernel_agrees_with_the_plain_search_to_the_bit(seed):
     rng = np.random.default_rng(seed)
-    width, size = rng.integers(0, 11), rng.choice([2, 40, 700, 5000, 20_000])
-    probes = rng.choice([1, 3, 70])
+    width, size = rng.integers(0, 19), rng.choice([2, 40, 700, 5000, 40_000])
+    probes = rng.choice([1, 6, 130 if size < 9000 else 9])
     values = rng.normal(size=(width, size + probes)).round(rng.choice([0, 5])).astype(np.float32)
     values[rng.random(values.shape) < rng.choice([0, 0.1], (width, 1))] = MISSING
-    metric = Metric(*(rng.random((2, width)) * [[1], [seed % 2]]).astype(np.float32))
+    metric = Metric(
+        *(rng.random((2, width)) * [[1], [seed % 2]] * 0.7 ** np.arange(width)).astype(np.float32)
+    )
     barred = np.where(rng.random(size) < rng.choice([0, 0.3, 0.99]), np.inf, 0).astype(np.float32)
     own = rng.integers(size, size=probes * rng.integers(2))
     count = min(size, rng.choice([1, 32, 256]))

@@ -139,7 +139,7 @@ class EpisodicRegressor(RegressorMixin, _Episodic):  # type: ignore[misc]
     def predict(self, X: Any) -> NDArray[np.float64]:
         states = self._states(X)
         answers = self.memory_.recall_table(states, brief=True).actions
-        if (unanswered := answers != answers).any():  # Only the literal method leaves any.
+        if np.count_nonzero(unanswered := answers != answers):  # By the literal method.
             answers[unanswered] = np.median([trace.action for trace in self.memory_.traces()])
         return answers
 

@@ -64,6 +64,12 @@ def recalling(method: str) -> Learner:
     return learner
 
 
+def folds(count: int, seed: int = 0) -> list[NDArray[np.bool_]]:
+    """Return which rows each fold holds out, as scikit-learn's shuffled `KFold` would."""
+    parts = np.array_split(np.random.RandomState(seed).permutation(count), FOLDS)
+    return [np.isin(np.arange(count), part) for part in parts]
+
+
 def cross_validate(
     learner: Learner, states: Columns, outcomes: NDArray[Any], seed: int = 0
 ) -> float:
@@ -71,8 +77,7 @@ def cross_validate(
     if len(outcomes) < 2 * FOLDS:
         raise InputError(f"cross-validation needs {2 * FOLDS} examples, got {len(outcomes)}")
     errors = np.empty(len(outcomes))
-    for fold in np.array_split(np.random.RandomState(seed).permutation(len(outcomes)), FOLDS):
-        held = np.isin(np.arange(len(outcomes)), fold)
+    for held in folds(len(outcomes), seed):
         known, probes = ({name: v[rows] for name, v in states.items()} for rows in (~held, held))
         answers, truth = learner(known, outcomes[~held], probes), outcomes[held]
         errors[held] = 100 * (answers != truth) if truth.dtype == object else abs(answers - truth)

@@ -23,6 +23,10 @@ def with_room(array: NDArray[Any], *shape: int) -> NDArray[Any]:
     return larger
 
 
+def chunks(count: int, size: int) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, count, size)]
+
+
 def softmax(scores: Floats) -> Floats:
     """Return each row's exponentials, scaled to sum to 1."""
     shares: Floats = np.exp(scores - np.maximum.reduce(scores, axis=1, keepdims=True))

@@ -115,14 +115,17 @@ class Axes:
 
     def __init__(self, axes: list[Axis]) -> None:
         self.each = axes
-        self.centres = np.array([axis.centre for axis in axes])
-        self.spreads = np.array([axis.spread for axis in axes])
+        # These have the shape of a single probe, which spares NumPy a broadcast.
+        self.centres = np.array([[axis.centre for axis in axes]])
+        self.spreads = np.array([[axis.spread for axis in axes]])
+        self.shifts = SPAN * np.arange(len(axes))[None]
         # A coordinate above this is a gap, in an attribute that seldom has one.
-        self.rare_gaps = np.array([MISSING / 2 if a.filled > FILLED else np.inf for a in axes], "f")
-        self.shifts = SPAN * np.arange(len(axes))
+        self.rare_gaps = np.array(
+            [[MISSING / 2 if a.filled > FILLED else np.inf for a in axes]], "f"
+        )
         self.starts = np.cumsum([0, *(len(axis.bases) for axis in axes)])
         edges = [np.concatenate([[GAP + 1], axis.edges, [-GAP]]) for axis in axes]
-        self.edges = np.concatenate([[], *map(np.add, edges, self.shifts)])
+        self.edges = np.concatenate([[], *map(np.add, edges, self.shifts[0])])
         self.bases = np.concatenate([[], *(axis.bases for axis in axes)])
         self.gains = np.concatenate([[], *(axis.gains for axis in axes)])
 
@@ -132,16 +135,17 @@ class Axes:
         return z, self.edges.searchsorted(z + self.shifts)
 
     def coordinates(self, z: Floats, pieces: Ints) -> Floats:
-        return np.asarray(self.bases[pieces] + self.gains[pieces] * z, np.float32)
+        return np.asarray(self.bases.take(pieces) + self.gains.take(pieces) * z, np.float32)
 
 
 class Pairs:
-    """Pieces for each two of the most relevant small categories, for rules that need both."""
+    """Pieces for each two of the first small categories, for rules that need both."""
 
     def __init__(self, axes: Axes) -> None:
         sizes = np.diff(axes.starts)
-        ranked = sorted(range(len(sizes)), key=lambda j: -axes.each[j].relevance)
-        small = [j for j in ranked if not axes.each[j].numeric and sizes[j] <= MAX_PAIRED_PIECES]
+        small = [
+            j for j, a in enumerate(axes.each) if not a.numeric and sizes[j] <= MAX_PAIRED_PIECES
+        ]
         pairs = list(itertools.combinations(small[:MAX_PAIRED], 2))
         self.firsts, self.seconds = np.array(pairs, np.intp).reshape(-1, 2).T
         self.strides = sizes[self.seconds]

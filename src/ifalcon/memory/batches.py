@@ -29,7 +29,7 @@ def encode_actions(store: Store, actions: Any, count: int) -> list[Block]:
         keys = dict.fromkeys(key for row in rows for key in row)
         columns = {key: as_array([row.get(key) for row in rows]) for key in keys}
     blocks = store.encode_columns(columns, learn=True)
-    if (missing := np.isnan(blocks[0][1])).any():
+    if np.count_nonzero(missing := np.isnan(blocks[0][1])):
         raise InputError(f"row {missing.argmax()} has no action", hint="leave such rows out")
     return blocks
 
@@ -40,14 +40,14 @@ def collect(recaller: Recaller | None, probes: Floats, coverage: float, brief: b
     recalls = Recalls(
         actions=np.full(count, math.nan if numeric else None),
         confidence=np.full(count, math.nan if brief else 0.0),
-        unexpected=np.ones(count, bool),
+        unexpected=np.full(count, not brief),
         intervals=np.full((count, 2), math.nan),
         categories=categories,
         shares=np.zeros((count, len(categories))),
     )
     if recaller is None:
         return recalls
-    by_code, start = as_array([*categories, None]), 0
+    start = 0
     for echo in recaller.recall_all(probes):
         rows = slice(start, start := start + len(echo.answers))
         if not brief:
@@ -57,6 +57,7 @@ def collect(recaller: Recaller | None, probes: Floats, coverage: float, brief: b
         if numeric:
             recalls.actions[rows] = recaller.scale.back(echo.answers)
         else:
+            by_code = as_array([*categories, None])
             recalls.actions[rows] = by_code[np.fmin(echo.answers, len(categories)).astype(np.intp)]
             recalls.shares[rows] = echo.shares()
     return recalls

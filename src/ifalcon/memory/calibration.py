@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ifalcon.errors import InputError
-from ifalcon.memory.arrays import Floats, Ints, softmax
+from ifalcon.memory.arrays import Floats, Ints, chunks, softmax
 from ifalcon.memory.axes import Axes, stretched
 from ifalcon.memory.columns import Column
 from ifalcon.memory.curves import Curves
@@ -18,8 +18,9 @@ from ifalcon.memory.store import Store
 
 # Sample sizes, in traces. They shrink in proportion when there are more than MANY_ATTRIBUTES.
 FOR_ROUND = 1500
-FOR_CURVES = 6000
+FOR_CURVES = 4000
 MANY_ATTRIBUTES = 100
+AT_ONCE = 24_576  # Neighbours whose terms are held together.
 FEW_TRACES = 8  # With fewer, there is nothing to tune on.
 
 
@@ -46,12 +47,13 @@ class Graded:
         kind, usual = (GradedNumbers, 32) if target.numeric else (GradedClasses, 64)
         recaller = kind(store, target, int(self.neighbours or usual), shuffled)
         sampler, optimism = Sampler(recaller, shuffled), 1.0
-        if len(shuffled) >= FEW_TRACES and recaller.attributes:
-            rounds = ROUNDS if self.refine else 0
-            if isinstance(recaller, GradedClasses):
-                tune_classes(recaller, sampler, rounds)
-            elif isinstance(recaller, GradedNumbers):
-                optimism = tune_numbers(recaller, sampler, rounds)
+        rounds = ROUNDS if self.refine else 0
+        if len(shuffled) < FEW_TRACES or not recaller.attributes:
+            recaller.correct_by(recaller.no_corrections())
+        elif isinstance(recaller, GradedClasses):
+            tune_classes(recaller, sampler, rounds)
+        elif isinstance(recaller, GradedNumbers):
+            optimism = tune_numbers(recaller, sampler, rounds)
         recaller.assess(sampler.draw(), optimism)
         return recaller
 
@@ -107,11 +109,24 @@ class Sampler:
         return recaller.axes.locate(recaller.store.values[np.ix_(rows, recaller.positions)])
 
 
+def refit(curves: Curves, sampler: Sampler, found: Surroundings) -> None:
+    """Fit the curves to the differences between traces and their neighbours."""
+    weights, outcomes = softmax(-found.distances), sampler.recaller.outcomes
+    # In a small memory the traces share their neighbours, so all are best taken at once.
+    size = len(found.rows) if sampler.recaller.usable <= AT_ONCE else AT_ONCE // weights.shape[1]
+    blends = []
+    for part in chunks(len(found.rows), size):
+        rows, places = sampler.distinct(found.neighbours[part])
+        blends.append(curves.blend(*sampler.locate(rows), places, weights[part]))
+    misses = outcomes[found.rows] - np.vecdot(weights, outcomes[found.neighbours])
+    curves.fit_displacements(misses, np.vstack(blends))
+
+
 def tune_numbers(recaller: GradedNumbers, sampler: Sampler, rounds: int) -> float:
     """Fit curves and metric in turn. Return how much the fit flatters the errors on its sample."""
     sample = sampler.shuffled[: sampler.size(FOR_CURVES)]
     curves = Curves(recaller.axes, *sampler.locate(sample))
-    curves.fit(recaller.outcomes[sample])
+    curves.fit(recaller.scale.forward(recaller.store.values[sample, recaller.target.at]))
     slopes = np.split(curves.tables()[:, 1], recaller.axes.starts[1:-1])
     recaller.axes = Axes(list(map(stretched, recaller.axes.each, slopes)))
     recaller.correct_by(curves.tables())
@@ -119,11 +134,7 @@ def tune_numbers(recaller: GradedNumbers, sampler: Sampler, rounds: int) -> floa
     for turn in range(max(rounds, 3)):
         if turn == 2:
             found = sampler.around(sample)
-            weights = softmax(-found.distances)
-            rows, places = sampler.distinct(found.neighbours)
-            blends = np.vecdot(weights, recaller.outcomes[found.neighbours])
-            misses = recaller.outcomes[sample] - blends
-            curves.fit_displacements(misses, *sampler.locate(rows), places, weights)
+            refit(curves, sampler, found)
             recaller.correct_by(curves.tables())
             found = found.first(sampler.size(FOR_ROUND))
         elif turn == 0 or rounds:
@@ -138,6 +149,7 @@ def tune_numbers(recaller: GradedNumbers, sampler: Sampler, rounds: int) -> floa
 
 
 def tune_classes(recaller: GradedClasses, sampler: Sampler, rounds: int) -> None:
+    recaller.correct_by(recaller.no_corrections())
     refiner = Refiner(recaller.metric, recaller.usable)
     odds = Adam(recaller.no_corrections(), 0.2, ODDS_RESTRAINT / recaller.usable)
     for turn in range(max(rounds, 1)):

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ifalcon.memory.arrays import Floats, Ints
+from ifalcon.memory.arrays import Floats, Ints, chunks
 from ifalcon.memory.axes import Axes, Axis
 
-MAX_TERMS = 1200  # The most relevant attributes get curves, up to this many terms in all.
+MAX_TERMS = 1200  # The first attributes get curves, up to this many terms in all.
 TREND, BEND, LEVEL = range(3)  # The kinds of term.
 PENALTIES = np.array([10.0, 40.0, 10.0])  # By kind, before the evidence is heard.
 PASSES = 3
@@ -56,8 +56,8 @@ class Curves:
         self.axes = axes
         self.terms: list[Terms] = []
         room = MAX_TERMS
-        for j in np.argsort([-axis.relevance for axis in axes.each], kind="stable").tolist():
-            terms = terms_of(j, axes.each[j], z[:, j], pieces[:, j] - axes.starts[j])
+        for j, axis in enumerate(axes.each):
+            terms = terms_of(j, axis, z[:, j], pieces[:, j] - axes.starts[j])
             if len(terms.kinds) <= room:
                 self.terms.append(terms)
                 room -= len(terms.kinds)
@@ -78,24 +78,25 @@ class Curves:
             levels.T.astype(np.float32).take(pieces[j], axis=1, out=block, mode="clip")
             if slopes.any():
                 block += slopes.T.astype(np.float32).take(pieces[j], axis=1) * z[j]
-        return np.ascontiguousarray(design.T)
+        return design.T
 
     def fit(self, outcomes: Floats) -> None:
         self._solve(self.design, outcomes)
 
-    def fit_displacements(
-        self, misses: Floats, z: Floats, pieces: Ints, neighbours: Ints, weights: Floats
-    ) -> None:
-        """Fit what a plain blend of each trace's neighbours misses (after Robinson, 1988).
+    def blend(self, z: Floats, pieces: Ints, neighbours: Ints, weights: Floats) -> Floats:
+        """Return weighted means of the terms. `neighbours` points into `z` and `pieces`."""
+        theirs = np.empty((len(z), len(self.kinds)), np.float32)
+        for rows in chunks(len(z), 2048):
+            theirs[rows] = self.design_for(z[rows], pieces[rows])
+        blends = np.empty((len(neighbours), len(self.kinds)), np.float32)
+        for rows in chunks(len(neighbours), 32):
+            blends[rows] = (weights[rows, None] @ theirs.take(neighbours[rows], axis=0))[:, 0]
+        return blends
 
-        `neighbours` is [trace, neighbour], and points into `z` and `pieces`.
-        """
-        theirs, design = self.design_for(z, pieces), self.design.copy()
-        for start in range(0, len(design), 32):
-            rows = slice(start, start + 32)
-            design[rows] -= (weights[rows, None] @ theirs.take(neighbours[rows], axis=0))[:, 0]
+    def fit_displacements(self, misses: Floats, blends: Floats) -> None:
+        """Fit what a plain blend of each trace's neighbours misses (after Robinson, 1988)."""
         direct = self.coefficients
-        self._solve(design, misses)
+        self._solve(self.design - blends, misses)
         self.coefficients += (direct - self.coefficients) / 4  # The two fits err differently.
 
     def _solve(self, design: Floats, outcomes: Floats) -> None:

@@ -34,7 +34,10 @@ def metric_for(axes: list[Axis], weights: Floats) -> Metric:
 
 
 class GradedRecaller(Recaller):
-    """It starts with attributes weighted by their relevance, and with no corrections."""
+    """It starts with attributes weighted by their relevance, and with no corrections.
+
+    It holds no rows until `correct_by` is called.
+    """
 
     def __init__(self, store: Store, target: Column, neighbours: int, shuffled: Ints) -> None:
         super().__init__(store, target)
@@ -42,12 +45,14 @@ class GradedRecaller(Recaller):
         columns, sample = attributes_for(store, target), shuffled[:FOR_AXES]
         guide = self.settle_target(store.values[shuffled, target.at], len(sample))
         axes = [axis_for(column, store.values[sample, column.at], guide) for column in columns]
+        # With the most relevant attributes first, a search can give up on a trace sooner.
+        order = sorted(range(len(axes)), key=lambda j: -axes[j].relevance)
+        axes, columns = [axes[j] for j in order], [columns[j] for j in order]
         weights = np.array([axis.relevance for axis in axes]) + 1e-3
         self.axes = Axes(axes)
         self.metric = metric_for(axes, weights * len(axes) / (weights.sum() or 1))
-        self.corrections = self.no_corrections()
+        self.set_corrections(self.no_corrections())
         self.track(columns)
-        self.encode(0, store.size)
 
     @abc.abstractmethod
     def settle_target(self, outcomes: Floats, count: int) -> Guide:
@@ -57,8 +62,12 @@ class GradedRecaller(Recaller):
     def no_corrections(self) -> Floats:
         """Return zeros, with a row for each piece of the axes."""
 
-    def correct_by(self, corrections: Floats) -> None:
+    def set_corrections(self, corrections: Floats) -> None:
         self.corrections = corrections
+
+    def correct_by(self, corrections: Floats) -> None:
+        """Set the corrections, and encode every row by them."""
+        self.set_corrections(corrections)
         self.size = self.usable = 0
         self.encode(0, self.store.size)
 
@@ -70,8 +79,9 @@ class GradedRecaller(Recaller):
         added = metric_for(axes, np.full(len(axes), usual))
         self.axes = Axes(self.axes.each + axes)
         self.metric = Metric(*map(np.append, self.metric, added))
-        known, self.corrections = self.corrections, self.no_corrections()
-        self.corrections[: len(known)] = known
+        self.set_corrections(
+            np.vstack([self.corrections, self.no_corrections()[len(self.corrections) :]])
+        )
 
     def match(self, probes: Probes, barred: Floats, own: Ints) -> tuple[Ints, Floats]:
         count = min(self.neighbours, len(barred))
@@ -96,9 +106,13 @@ class GradedNumbers(GradedRecaller):
     def no_corrections(self) -> Floats:
         return np.zeros((len(self.axes.bases), 2))  # The curves' level and slope.
 
+    def set_corrections(self, corrections: Floats) -> None:
+        super().set_corrections(corrections)
+        self.levels: Floats = corrections[:, 0].copy()
+        self.slopes: Floats = corrections[:, 1].copy()
+
     def curves_at(self, z: Floats, pieces: Ints) -> Floats:
-        lines = self.corrections.take(pieces, axis=0)
-        return lines[..., 0] + lines[..., 1] * z
+        return self.levels.take(pieces) + self.slopes.take(pieces) * z
 
     def place(self, values: Floats) -> Probes:
         z, pieces = self.axes.locate(values)
@@ -106,18 +120,20 @@ class GradedNumbers(GradedRecaller):
         return Probes(self.axes.coordinates(z, pieces), leanings)
 
     def activate(self, probes: Probes, rows: Ints, distances: Floats) -> Floats:
-        weights: Floats = np.exp(distances[:, :1] - distances, dtype=np.float64)
+        weights: Floats = np.exp(distances[:, :1] - distances).astype(np.float64)
         weights /= np.add.reduce(weights, axis=1, keepdims=True)
         return weights
 
     def propose(self, probes: Probes, rows: Ints) -> Floats:
-        proposals: Floats = self.outcomes[rows] - self.leanings[rows] + probes.leanings[:, None]
+        proposals: Floats = (
+            self.outcomes.take(rows) - self.leanings.take(rows) + probes.leanings[:, None]
+        )
         # Where a gap is too rare to have a meaning of its own, it displaces nothing.
         gaps = probes.coordinates > self.axes.rare_gaps
         if np.count_nonzero(gaps):
             gappy = np.flatnonzero(gaps.any(axis=1))
             theirs = self.store.values[rows[gappy, :, None], self.positions]
-            blank = self.corrections[self.axes.starts[:-1], 0]
+            blank = self.levels[self.axes.starts[:-1]]
             moves = blank - self.curves_at(*self.axes.locate(theirs))
             proposals[gappy] -= np.vecdot(moves, gaps[gappy, None])
         return proposals
@@ -162,6 +178,6 @@ class GradedClasses(GradedRecaller):
         return probes.leanings[np.arange(len(outcomes)), self.kinds_of(outcomes)]
 
     def activate(self, probes: Probes, rows: Ints, distances: Floats) -> Floats:
-        kinds = self.kinds_of(self.outcomes[rows])
+        kinds = self.kinds_of(self.outcomes.take(rows))
         leanings = probes.leanings[np.arange(len(rows))[:, None], kinds]
-        return softmax(leanings - self.leanings[rows] - distances)
+        return softmax(leanings - self.leanings.take(rows) - distances)

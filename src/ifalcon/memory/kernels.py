@@ -12,6 +12,8 @@ from ifalcon.memory.nearest import MISSING, Metric
 LANES = 256  # Row r lies in lane r % LANES. A lane whose best is too far is skipped whole.
 TILE = 20 * LANES  # Rows whose distances are summed at once, in the first-level cache.
 GROUP = 128  # Probes that share a tile while it is in the second-level cache.
+PRUNE_FROM = 4 * TILE  # Earlier, the bound is too loose to repay the counting.
+FEW = 200  # Once only one row in so many is in the running, they are finished one by one.
 WORTH_THREADS = 20_000_000  # Differences in a search.
 
 ZERO, ONE, FAR = np.float32(0), np.float32(1), np.float32(MISSING / 2)
@@ -35,6 +37,35 @@ def mark_simple(traces: Floats, start: int, stop: int, tolls: Floats, simple: Fl
 
 
 @kernel
+def count_below(values: Floats | Ints, bound: float) -> int:
+    below = np.int32(0)
+    for i in range(len(values)):
+        below = np.int32(below + np.int32(values[i] < bound))
+    return int(below)
+
+
+@kernel
+def finish(
+    probe: Floats,
+    traces: Floats,
+    start: int,
+    rates: Floats,
+    tolls: Floats,
+    first: int,
+    bound: float,
+    sums: Floats,
+) -> None:
+    """Add the attributes from `first` on, for each row while it is below `bound`."""
+    for stretch in range(0, len(sums), 64):
+        if count_below(sums[stretch : stretch + 64], bound):
+            for i in range(stretch, min(stretch + 64, len(sums))):
+                j = first
+                while sums[i] < bound and j < len(probe):
+                    sums[i] += cost(traces[j, start + i], probe[j], rates[j], tolls[j])
+                    j += 1
+
+
+@kernel
 def measure(
     probe: Floats,
     traces: Floats,
@@ -42,11 +73,18 @@ def measure(
     rates: Floats,
     tolls: Floats,
     simple: Flags,
+    bound: float,
     sums: Floats,
 ) -> None:
-    """Add to `sums` the distances of the rows from `start` on, four attributes to a pass."""
+    """Add to `sums` the distances of the rows from `start` on, four attributes to a pass.
+
+    Rows that have reached `bound` may be left unfinished.
+    """
     stop, fours = start + len(sums), len(probe) // 4 * 4
     for j in range(0, fours, 4):
+        if j and start >= PRUNE_FROM and count_below(sums, bound) * FEW < len(sums):
+            finish(probe, traces, start, rates, tolls, j, bound, sums)
+            return
         a, b = traces[j, start:stop], traces[j + 1, start:stop]
         c, d = traces[j + 2, start:stop], traces[j + 3, start:stop]
         pa, pb, pc, pd = probe[j], probe[j + 1], probe[j + 2], probe[j + 3]
@@ -71,10 +109,10 @@ def bound_for(bests: Ints, count: int) -> int:
     """Return a value that at least `count` of `bests` are below, and not many more."""
     low, high = 0, INFINITY
     for _ in range(14):
-        middle, below = np.int32((low + high) // 2), np.int32(0)
-        for lane in range(LANES):
-            below = np.int32(below + np.int32(bests[lane] < middle))
-        low, high = (low, int(middle)) if below >= count else (int(middle), high)
+        middle = (low + high) // 2
+        low, high = (
+            (low, middle) if count_below(bests, np.int32(middle)) >= count else (middle, high)
+        )
     return high
 
 
@@ -126,7 +164,8 @@ def scan(
             for p in range(first, min(first + GROUP, len(probes))):
                 for i in range(len(bars)):
                     sums[i] = bars[i]
-                measure(probes[p], traces, start, rates, tolls, simple, sums)
+                bound = np.int32(kept[p, -1] >> 32).view(np.float32)
+                measure(probes[p], traces, start, rates, tolls, simple, bound, sums)
                 if len(own) and start <= own[p] < start + len(sums):
                     sums[own[p] - start] = np.inf
                 admit(sums.view(np.int32), start, bests, kept[p])

@@ -1,11 +1,13 @@
 """The distance between states, and the search for the nearest traces."""
 
+import functools
 import sys
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from ifalcon.memory.arrays import Floats, Ints
+from ifalcon.memory.arrays import Floats, Ints, chunks
 
 MISSING = 1e9  # The coordinate of a missing value. Real ones stay far below half of it.
 
@@ -41,11 +43,18 @@ def nearest(
     is 0 for each row in use, or infinity to leave it out. Probe p also leaves out row `own[p]`,
     unless `own` is empty. Where too few traces remain, the distance is infinite.
     """
-    if "ifalcon.memory.kernels" in sys.modules or probes.size * len(barred) > WORTH_COMPILING:
-        import ifalcon.memory.kernels as kernels
+    compiled = (
+        "ifalcon.memory.kernels" in sys.modules or probes.size * len(barred) > WORTH_COMPILING
+    )
+    search = compiled_nearest() if compiled else plain_nearest
+    return search(probes, traces, barred, own, metric, count)
 
-        return kernels.nearest(probes, traces, barred, own, metric, count)
-    return plain_nearest(probes, traces, barred, own, metric, count)
+
+@functools.cache
+def compiled_nearest() -> Callable[..., tuple[Ints, Floats]]:
+    from ifalcon.memory import kernels
+
+    return kernels.nearest
 
 
 def plain_nearest(
@@ -54,9 +63,9 @@ def plain_nearest(
     traces = traces[: probes.shape[1], : len(barred)]
     distances = np.empty((len(probes), len(barred)), np.float32)
     step = PLAIN_BLOCK // (traces.size + 1) + 1
-    for start in range(0, len(probes), step):
-        gaps = gaps_between(probes[start : start + step, :, None], traces)
-        distances[start : start + step] = metric.costs(gaps).sum(axis=1) + barred
+    for part in chunks(len(probes), step):
+        gaps = gaps_between(probes[part, :, None], traces)
+        distances[part] = metric.costs(gaps).sum(axis=1) + barred
     distances[np.arange(len(own)), own] = np.inf
     # A distance is never negative, so its bits sort as it does; the row below them breaks ties.
     keys = distances.view(np.int32).astype(np.int64) << 32 | np.arange(len(barred))

@@ -168,7 +168,8 @@ class Store:
             self.ids = with_room(self.ids, end)
             self.layers = with_room(self.layers, len(self.ids))
             self.alive = with_room(self.alive, len(self.ids))
-            self.values = with_room(self.values, len(self.ids), len(self.columns))
+            width = len(self.columns)
+            self.values = with_room(self.values[: self.size, :width], len(self.ids), width)
         self.fill(self.values[self.size : end], blocks)
         rows = self.size if count == 1 else slice(self.size, end)  # An index is much quicker.
         self.ids[rows] = ids.start if count == 1 else np.arange(ids.start, ids.stop)
