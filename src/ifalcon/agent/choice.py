@@ -17,8 +17,7 @@ from ifalcon.search.routes import Routes
 
 _DEPTH = 2  # Levels of subgoals that an estimate follows through the library.
 _DISTANT = 2.0  # The guess for a subgoal below that depth.
-_UNPLANNED = 20.0  # The guess for one that no plan answers.
-_STUBBORNNESS = 16  # How many times the breadth to scan while every binding is hopeless.
+_UNPLANNED = 1e6  # The guess for one that no plan answers.
 
 
 class Option(NamedTuple):
@@ -41,6 +40,7 @@ class Chooser:
     def __init__(self, selector: Selector, routes: Routes, breadth: int) -> None:
         self.selector, self.routes, self.breadth = selector, routes, breadth
         self.beliefs = selector.beliefs
+        self._persistence = min(breadth**2, 1000)  # Bindings to scan while all look hopeless.
         self._cheapest: dict[Recipe, float] = {}  # The least work that a recipe has ever needed.
 
     def choose(
@@ -72,7 +72,7 @@ class Chooser:
             return dict(zip(subgoal.sought, values, strict=True))
         best, least = None, math.inf
         allowed = subgoal.allowed.over(self.beliefs)(*given)
-        for values in islice(allowed, self.breadth * _STUBBORNNESS):
+        for values in islice(allowed, self._persistence):
             extended = {**binding, **dict(zip(subgoal.sought, values, strict=True))}
             work = self._subgoal_work(subgoal.targets, extended, _DEPTH, {})
             if best is None or work < least:
@@ -92,9 +92,11 @@ class Chooser:
             work = self._work(recipe, values, _DEPTH, {})
             if work < least:
                 best, least = values, work
-            if least <= record or count >= self.breadth * (_STUBBORNNESS if best is None else 1):
+            if least <= record or count >= (
+                self.breadth if least < _UNPLANNED else self._persistence
+            ):
                 break
-        if least < self._cheapest.get(recipe, math.inf):
+        if least < self._cheapest.get(recipe, _UNPLANNED):
             self._cheapest[recipe] = least
         return best
 
@@ -135,9 +137,7 @@ class Chooser:
         if source is None:
             return None
         moved[traveller] = place
-        distance = routes.distance(source, place)
-        # An obstacle may be cleared by an earlier step.
-        return min(distance, 5 * _UNPLANNED) if place[0] in routes.obstructed else distance
+        return routes.distance(source, place)
 
     def _plan_work(self, goal: Condition, depth: int, moved: dict[Atom, Atom]) -> float:
         for candidate, bindings in self.selector.resonate(Desire((goal,))):

@@ -62,5 +62,5 @@ def _least_capable_first(problem: Problem) -> tuple[Atom, ...]:
     if not resources:
         return problem.facts
     qualities = Counter(a[1] for a in problem.facts if len(a) == 2 and a[0] not in domain.changing)
-    resources.sort(key=lambda atom: sum(qualities[term] for term in atom[1:]))
+    resources.sort(key=lambda atom: -sum(qualities[term] for term in atom[1:]))  # Last goes first.
     return (*(atom for atom in problem.facts if atom[0] not in spent), *resources)

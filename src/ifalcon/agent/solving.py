@@ -21,8 +21,9 @@ from ifalcon.plans.library import Library
 from ifalcon.plans.plan import Source
 from ifalcon.search.budget import Budget, Outcome
 
-_PLANS_SHARE = 0.6  # Of the time, at most; a library that runs on must leave some for search.
-_REPAIR_SHARE = 0.12
+# Shares of the time left, so that a library which runs on leaves some for search.
+_FIRST_ATTEMPT, _RESCUE, _GLANCE = 0.5, 0.1, 0.02
+_PERSISTENT = replace(REHEARSING, breadth=100, max_failures=30)
 _REPAIRING = replace(REHEARSING, max_setbacks=12)
 _REPAIR_EXPANSIONS = 3000
 _SPARE_STEPS = 400  # Small problems are rehearsed again, in other orders, for about this many.
@@ -79,21 +80,31 @@ class Solver:
         self.best = Solution(Outcome.OUT_OF_BUDGET)
 
     def solve(self, budget: Budget) -> Solution:
-        trail = self.rehearse(budget.portion(_PLANS_SHARE * budget.remaining))
+        trail = self.rehearse(budget)
         if not self.best and len(self.library):
-            time = budget.portion(_REPAIR_SHARE * budget.remaining)
             repair = LookAhead(_REPAIR_EXPANSIONS, piecemeal=True)
-            trail = self._follow(trail, time, (follow_route, repair), _REPAIRING)
+            trail = self._follow(trail, _share(budget, _RESCUE), (follow_route, repair), _REPAIRING)
         if not self.best:
             self.search(budget, trail)
         return self.best
 
     def rehearse(self, budget: Budget) -> list[Deed]:
-        """Try plans and routes alone, and return the steps of the first attempt."""
-        trail = self._follow([], budget)
+        """Try plans and routes alone, and return the steps of the attempt that got furthest."""
+        trail = self._follow([], _share(budget, _FIRST_ATTEMPT))
+        if not len(self.library):
+            return trail
+        time = _share(budget, _RESCUE)
         spare = _SPARE_STEPS // max(len(trail), len(self.stage.goals), 1)
-        for _ in range(min(spare, _MAX_REHEARSALS) if len(self.library) else 0):
-            self._follow([], budget, shuffled=True)
+        if not self.best:
+            trail = self._follow(trail, time, profile=_PERSISTENT, shuffled=True)
+        unmet = self.stage.unmet()
+        for number in range(_MAX_REHEARSALS):
+            nearly = not self.best and 2 * unmet < len(self.stage.goals)
+            if time.exhausted or not (nearly or number < spare):
+                break
+            other = self._follow([], time, shuffled=True)
+            if not self.best and self.stage.unmet() < unmet:
+                trail, unmet = other, self.stage.unmet()
         return trail
 
     def search(self, budget: Budget, trail: Sequence[Deed] = ()) -> None:
@@ -108,9 +119,7 @@ class Solver:
         lookahead = Lookahead(stage.beliefs, stage.problem.goal, seed=self.seed)
         if trail:
             lookahead.suggest([deed.step for deed in trail])
-            result = lookahead.advance(
-                budget.portion(_REPAIR_SHARE * budget.remaining), _FIRST_SLICE
-            )
+            result = lookahead.advance(_share(budget, _RESCUE), _FIRST_SLICE)
             if result.outcome is Outcome.SOLVED:
                 self._offer(_searched(result.steps, trail), budget)
                 return
@@ -126,7 +135,7 @@ class Solver:
                 self.best = Solution(Outcome.UNSOLVABLE)
                 return
             elif len(self.library) and (path := lookahead.most_promising()):
-                self._follow(_searched(path), budget.portion(0.02 * budget.remaining))
+                self._follow(_searched(path), _share(budget, _GLANCE))
             expansions *= 2
 
     def improve(self, budget: Budget) -> Solution:
@@ -182,6 +191,10 @@ class Solver:
         if shortened and (self.best.cost is None or shortened[1] < self.best.cost):
             deeds, cost = shortened
             self.best = Solution(Outcome.SOLVED, tuple(deeds), int(cost) if cost % 1 == 0 else cost)
+
+
+def _share(budget: Budget, share: float) -> Budget:
+    return budget.portion(share * budget.remaining)
 
 
 def _searched(steps: Sequence[GroundAction], trail: Sequence[Deed] = ()) -> list[Deed]:

@@ -39,8 +39,8 @@ def share_trips(
     later, waiting = _precedence(work, sites, tokens)
     outstanding = Counter(sites)
     ready: dict[Site, list[int]] = {}
-    for number in (number for number, count in enumerate(waiting) if not count):
-        ready.setdefault(sites[number], []).append(number)
+    for first in (number for number, count in enumerate(waiting) if not count):
+        ready.setdefault(sites[first], []).append(first)
 
     def attraction(site: Site) -> tuple[float, int, int]:
         """Of equally near sites, prefer one that will not have to be visited again."""

@@ -17,7 +17,7 @@ from ifalcon.learning.drafting import Outline, draft_plan
 from ifalcon.learning.explanation import Explanation, Run, instance
 from ifalcon.model.beliefs import Beliefs
 from ifalcon.model.domain import Action, Effect
-from ifalcon.model.logic import Condition, Literal, Variable, ground, is_variable, leaves
+from ifalcon.model.logic import Condition, Literal, Variable, ground, is_variable, leaves, negate
 from ifalcon.plans.plan import Plan
 
 _PULL_DEPTH = 2  # Levels of subgoals whose needs are pulled up into a plan's context.
@@ -101,23 +101,28 @@ class Evidence:
         return Candidates(general, _distinct(special, general))
 
     def _observe(self, run: Run, node: Explanation) -> None:
-        action, effect, binding = node.cause
+        action, effect, _ = node.cause
         seen = self._ways.setdefault((action, effect), _Experience())
         steps, subgoals = len(node.times), tuple(node.subgoals)
         seen.own.learn(node.context, steps)
         seen.incidental.update(dict.fromkeys(node.incidental))
         pulled: list[Condition] = []
+        hops: list[Condition] = []
         for number, (subgoal, child) in enumerate(node.subgoals.items()):
             needs = list(self._needs(run, node, subgoal, child, [node.goal.atom[0]]))
-            seen.needs.setdefault(subgoal, _Template()).learn(needs, 0)
-            pulled += needs
             if child and child.travel:
                 seen.places[subgoal] = None
+                hops += needs
+                needs = []
+            seen.needs.setdefault(subgoal, _Template()).learn(needs, 0)
+            pulled += needs
             for later in subgoals[number + 1 :]:
                 seen.precedence[subgoal, later] = seen.precedence.get((subgoal, later), 0) + 1
-        for detail in (None, frozenset(pulled)):
-            template = seen.variants.setdefault((subgoals, detail), _Template())
-            template.learn(node.context + pulled, steps)
+        # One template merges all cases with these subgoals; the others keep each case apart.
+        cases = {None: pulled, frozenset(pulled): pulled, frozenset(pulled + hops): pulled + hops}
+        for case, held in cases.items():
+            template = seen.variants.setdefault((subgoals, case), _Template())
+            template.learn(node.context + held, steps)
         for part in node.context:
             if isinstance(part, Literal):
                 seen.ambiguous.update(dict.fromkeys(_alternatives(part, node, run.beliefs)))
@@ -131,19 +136,25 @@ class Evidence:
         above: list[str],
     ) -> Iterator[Literal]:
         """Yield what a subgoal relied on that already held when work on `root` began."""
-        if child is None or child.travel or len(above) > _PULL_DEPTH or subgoal.atom[0] in above:
+        if child is None or child.far or len(above) > _PULL_DEPTH or subgoal.atom[0] in above:
+            return
+        if child.travel and len(above) > 1:
             return
         action, effect, binding = child.cause
         renaming = dict(zip(child.goal.atom[1:], subgoal.atom[1:], strict=True))
         renaming = {old: new for old, new in renaming.items() if is_variable(old)}
+        renaming |= _same_links(root, child, renaming, run.beliefs.domain.changing)
         for name, types in (*action.parameters, *effect.variables):
             if name not in renaming:  # The space keeps it apart from every name in a file.
                 renaming[name] = f"{name} {action.name} {subgoal}"
                 self._types[renaming[name]] = Variable(renaming[name], types)
         for need in child.context:
-            if isinstance(need, Literal) and need != (child.goal.atom, not child.goal.positive):
-                if run.achieved(instance(need, binding), root.start, child.time) is None:
-                    yield instance(need, renaming)
+            if (
+                isinstance(need, Literal)
+                and need != negate(child.goal)
+                and run.achieved(instance(need, binding), root.start, child.time) is None
+            ):
+                yield instance(need, renaming)
         for need, grandchild in child.subgoals.items():
             deeper = [*above, subgoal.atom[0]]
             yield from self._needs(run, root, instance(need, renaming), grandchild, deeper)
@@ -169,6 +180,28 @@ class Evidence:
             },
         )
         return draft_plan(outline, self._types, changing, template.successes, steps)
+
+
+def _same_links(
+    root: Explanation, child: Explanation, renaming: dict[str, str], changing: frozenset[str]
+) -> dict[str, str]:
+    """Return the child's variables that stand in the very static fact that the root relies on."""
+    links = {
+        ground(part.atom, root.cause.binding): part.atom
+        for part in root.context
+        if isinstance(part, Literal) and part.positive and part.atom[0] not in changing
+    }
+    same = {}
+    for part in child.context:
+        if isinstance(part, Literal) and (
+            link := links.get(ground(part.atom, child.cause.binding))
+        ):
+            pairs = [
+                pair for pair in zip(part.atom, link, strict=True) if all(map(is_variable, pair))
+            ]
+            if any(renaming.get(own) == other for own, other in pairs):
+                same.update((own, other) for own, other in pairs if own not in renaming)
+    return same
 
 
 def _alternatives(part: Literal, node: Explanation, beliefs: Beliefs) -> Iterator[str]:

@@ -44,7 +44,8 @@ class Explanation:
     cause: Cause
     start: int
     time: int
-    travel: bool
+    travel: bool = False
+    far: bool = False  # Travel of more than one move.
     context: list[Condition] = field(default_factory=list)
     subgoals: dict[Literal, Explanation | None] = field(default_factory=dict)
     incidental: list[Condition] = field(default_factory=list)
@@ -57,7 +58,7 @@ class Explanation:
 
 
 class Run:
-    """A sequence of steps, replayed from the beliefs of `dynamics`, which it leaves as they were."""
+    """Steps replayed from the beliefs of `dynamics`, which are then left as they were."""
 
     def __init__(self, dynamics: Dynamics, steps: Iterable[GroundAction]) -> None:
         self.beliefs = beliefs = dynamics.beliefs
@@ -103,10 +104,7 @@ class Run:
 
     def _explain(self, literal: Literal, start: int, time: int, depth: int) -> Explanation:
         action, effect, binding = cause = self._causes[literal, time]
-        domain = self.beliefs.domain
-        position = positions(domain).get(literal.atom[0])
-        moves = position.moves if position and literal.positive else ()
-        origins = [Literal(move.source) for move in moves if move.action == action]
+        domain, origins = self.beliefs.domain, self._origins(literal, time)
         node = Explanation(cause, start, time, travel=bool(origins), times={time})
         achieved: dict[int, list[Literal]] = {}
         for need in dict.fromkeys(conjuncts(action.precondition) + conjuncts(effect.condition)):
@@ -114,21 +112,35 @@ class Run:
                 node.context.append(need)
             elif not isinstance(need, Literal) or need.atom[0] in domain.derived:
                 node.incidental.append(need)
-            elif (
-                need in origins
-                or (when := self.achieved(instance(need, binding), start, time)) is None
-            ):  # Travel only recurses on itself; routes see to that.
+            elif (when := self.achieved(instance(need, binding), start, time)) is None:
                 node.context.append(need)
+            elif need in origins:  # Travel only recurses on itself; routes see to that.
+                node.context.append(need)
+                node.far = True
             else:
                 achieved.setdefault(when, []).append(need)
         for when in sorted(achieved):
-            principal = max(achieved[when], key=lambda need: _closeness(need, node.goal))
+            principal = max(achieved[when], key=lambda need: self._weight(need, node, when))
             node.incidental += [need for need in achieved[when] if need != principal]
             child = self.explain(instance(principal, binding), start, when + 1, depth + 1)
             node.subgoals[principal] = child
             node.times |= child.times if child else {when}
+            if child and child.far:
+                node.times.add(-1 - when)  # One more step stands for the rest of the way.
             start = when + 1
         return node
+
+    def _origins(self, literal: Literal, time: int) -> list[Literal]:
+        """Return the place that a step left, if it reached the literal by travel."""
+        position = positions(self.beliefs.domain).get(literal.atom[0])
+        moves = position.moves if position and literal.positive else ()
+        return [Literal(m.source) for m in moves if m.action == self._causes[literal, time].action]
+
+    def _weight(self, need: Literal, node: Explanation, time: int) -> tuple[bool, bool, int]:
+        """Rank the needs that one step met: the first is the subgoal, the rest came with it."""
+        travelled = bool(self._origins(instance(need, node.cause.binding), time))
+        shared = sum(is_variable(term) and term in node.goal.atom for term in need.atom)
+        return travelled, need.positive, shared
 
 
 def explain_goals(
@@ -156,7 +168,3 @@ def _causes(dynamics: Dynamics, step: GroundAction) -> Iterator[tuple[Literal, C
     for effect, scope in (*plain, *dynamics.firing(step)):
         if isinstance(effect.change, Literal):
             yield instance(effect.change, scope), Cause(step.action, effect, scope)
-
-
-def _closeness(need: Literal, goal: Literal) -> tuple[bool, int]:
-    return need.positive, sum(is_variable(term) and term in goal.atom for term in need.atom)

@@ -1,12 +1,14 @@
-"""Goal orders and passing plans worth a rehearsal. Neither shows in the solution of one goal."""
+"""Goal orders and plans worth a rehearsal, which solutions of one goal would not suggest."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import permutations
+from itertools import islice, permutations
 
-from ifalcon.model.domain import Domain, Problem
+from ifalcon.agent.rehearsal import Stage
+from ifalcon.learning.drafting import Outline, draft_plan
+from ifalcon.model.domain import Domain
 from ifalcon.model.logic import (
     OBJECT,
     TRUE,
@@ -16,17 +18,18 @@ from ifalcon.model.logic import (
     negate,
     required_literals,
 )
-from ifalcon.model.moves import positions
+from ifalcon.model.moves import Move, positions
+from ifalcon.plans.desire import kind, ordered_pairs
 from ifalcon.plans.plan import Do, GoalOrder, Plan, Record, Source
 
 _MAX_ORDERS = 40
 _MAX_GOALS = 60  # Of one problem; a relation that matters shows among so many.
 
 
-def goal_orders(problems: Sequence[Problem]) -> list[GoalOrder]:
+def goal_orders(stages: Sequence[Stage]) -> list[GoalOrder]:
     """Return an order for each way in which two goals share an object or are statically linked."""
     seen: Counter[GoalOrder] = Counter()
-    for problem in problems:
+    for problem in (stage.problem for stage in stages):
         links: dict[tuple[str, str], list[Atom]] = {}
         for atom in problem.facts:
             if atom[0] not in problem.domain.changing and len(atom) <= 4:
@@ -35,12 +38,33 @@ def goal_orders(problems: Sequence[Problem]) -> list[GoalOrder]:
         goals = required_literals(problem.goal)[:_MAX_GOALS]
         found = (order for pair in permutations(goals, 2) for order in _relations(*pair, links))
         seen.update(dict.fromkeys(found, 1))
-    return [order for order, _ in seen.most_common(_MAX_ORDERS)]
+    orders = (order for order, _ in seen.most_common())
+    sound = (order for order in orders if not any(_is_mutual(order, stage) for stage in stages))
+    return list(islice(sound, _MAX_ORDERS))
+
+
+def clearing_plans(domain: Domain) -> list[Plan]:
+    """Return plans that first clear what obstructs a move. Small problems seldom show a queue."""
+    plans = []
+    for move in _moves(domain):
+        needs = conjuncts(move.action.precondition)
+        obstacles = [
+            need
+            for need in required_literals(move.action.precondition)
+            if need.atom[0] in domain.changing and need.atom[0] != move.source[0]
+        ]
+        context = [need for need in needs if need not in obstacles]
+        wanted = {kind(Literal(move.target)), *map(kind, obstacles)}
+        for effect in move.action.effects if obstacles else ():
+            if isinstance(effect.change, Literal) and kind(effect.change) in wanted:
+                outline = Outline(move.action, effect, context, obstacles, (), {})
+                plans.append(draft_plan(outline, {}, domain.changing, successes=0, steps=3))
+    return plans
 
 
 def passing_plans(domain: Domain) -> list[Plan]:
     """Return a plan that takes an action whenever it can, for each action that is not travel."""
-    moves = [move.action for position in positions(domain).values() for move in position.moves]
+    moves = [move.action for move in _moves(domain)]
     plans = []
     for action in domain.actions:
         needs = conjuncts(action.precondition)
@@ -67,6 +91,17 @@ def passing_plans(domain: Domain) -> list[Plan]:
             )
         )
     return plans
+
+
+def _moves(domain: Domain) -> list[Move]:
+    return [move for position in positions(domain).values() for move in position.moves]
+
+
+def _is_mutual(order: GoalOrder, stage: Stage) -> bool:
+    """Return whether an order puts each of some two goals before the other."""
+    goals = required_literals(stage.problem.goal)[:_MAX_GOALS]
+    pairs = set(ordered_pairs(order, goals, stage.beliefs))
+    return any((then, first) in pairs for first, then in pairs)
 
 
 def _relations(

@@ -6,14 +6,15 @@ import random
 from collections.abc import Iterator
 
 from ifalcon.agent.rehearsal import Stage
-from ifalcon.learning.explanation import Run
-from ifalcon.model.logic import Literal, required_literals
+from ifalcon.learning.explanation import Run, instance
+from ifalcon.model.logic import Literal, Variable, required_literals
 from ifalcon.search.budget import Budget, Outcome
 from ifalcon.search.lookahead import Lookahead
 
 _EXPANSIONS = 4000  # A goal that needs more makes no short plan.
 _GOALS = 8  # Taken in a row, before going back to the start.
 _MISSES = 2
+_DRILLS = 3
 _WALK = 8
 
 
@@ -22,6 +23,7 @@ class Practice:
 
     def __init__(self, stage: Stage, rng: random.Random, budget: Budget) -> None:
         self.stage, self.rng, self.budget = stage, rng, budget
+        self._subgoals: dict[Literal, tuple[Variable, ...]] = {}
         stage.reset()
         self._lookahead = Lookahead(stage.beliefs, stage.problem.goal, shortest=True)
         self._lookahead.advance(budget, _EXPANSIONS // 10)
@@ -46,18 +48,34 @@ class Practice:
         unmet = (goal for goal in goals if not beliefs.satisfies(goal))
         misses = 0
         for _, goal in zip(range(_GOALS), unmet, strict=False):
-            if run := self._achieve(goal):
+            if run := self._achieve(self._lookahead, goal):
                 yield run
             elif (misses := misses + 1) == _MISSES:
-                return
+                break
+        yield from self._drills()
 
-    def _achieve(self, goal: Literal) -> Run | None:
+    def _drills(self) -> Iterator[Run]:
+        """Pursue subgoals for random objects, since a search for a goal avoids their hard cases."""
+        beliefs, kinds = self.stage.beliefs, list(self._subgoals.items())
+        for subgoal, variables in self.rng.sample(kinds, min(len(kinds), _DRILLS)):
+            objects = {v.name: list(beliefs.members(v.types)) for v in variables}
+            tries = ({name: self.rng.choice(objects[name]) for name in objects} for _ in range(8))
+            goals = (instance(subgoal, binding) for binding in tries)
+            goal = next((goal for goal in goals if not beliefs.satisfies(goal)), None)
+            if goal and (run := self._achieve(Lookahead(beliefs, goal, shortest=True), goal)):
+                yield run
+
+    def _achieve(self, lookahead: Lookahead, goal: Literal) -> Run | None:
         dynamics = self.stage.dynamics
-        self._lookahead.restart(dynamics.beliefs, goal, seed=self.rng.getrandbits(31))
-        result = self._lookahead.advance(self.budget, _EXPANSIONS)
+        lookahead.restart(dynamics.beliefs, goal, seed=self.rng.getrandbits(31))
+        result = lookahead.advance(self.budget, _EXPANSIONS)
         if result.outcome is not Outcome.SOLVED:
             return None
         run = Run(dynamics, result.steps)
         run.explain(goal, 0, run.length)
+        for node in run.explanations:
+            if instance(node.goal, node.cause.binding) != goal and not node.travel:
+                action, effect, _ = node.cause
+                self._subgoals[node.goal] = (*action.parameters, *effect.variables)
         dynamics.run(result.steps)
         return run

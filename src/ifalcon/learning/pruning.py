@@ -1,4 +1,4 @@
-"""Choosing a library by rehearsal: a plan or an order stays only if the agent does better with it."""
+"""Choosing a library by rehearsal: a plan or order stays only if the agent does better with it."""
 
 from __future__ import annotations
 
@@ -17,10 +17,11 @@ from ifalcon.search.budget import Budget
 Item: TypeAlias = Plan | GoalOrder
 
 # A large problem has more bindings than can be compared, so a small one is rehearsed as blindly.
-_PROFILE = replace(REHEARSING, breadth=3, max_setbacks=60)
+_PROFILE = replace(REHEARSING, breadth=3, max_failures=3, max_setbacks=60)
 _FAILURE = 3.0  # What an unsolved problem counts, in the units of log cost.
 _SETBACK = 0.1  # The weight of backtracking, which costs time and not steps.
 _MARGIN = 0.004  # The gain, per problem, that pays for a longer library.
+_HARM = 4  # So many margins pay for losing a plan that a larger problem might need.
 
 
 class Trial(NamedTuple):
@@ -73,10 +74,10 @@ class Pruner:
         self.kept = [item for item in items if self._is_new(item)]
         self.trials = [rehearse(stage, self.library, self.budget) for stage in self.stages]
 
-    def add(self, items: Iterable[Item]) -> bool:
-        """Keep each item that helps, and return whether any did."""
-        fresh = (item for item in items if self._is_new(item))
-        return any([self._move([*self.kept, item], self._margin) for item in fresh])
+    def add(self, items: Iterable[Item]) -> None:
+        """Keep each item that helps."""
+        for item in filter(self._is_new, items):
+            self._move([*self.kept, item], self._margin)
 
     def add_best(self, items: Sequence[Item]) -> bool:
         """Keep only the item that helps most, since a near miss would shut it out later."""
@@ -87,7 +88,10 @@ class Pruner:
         return self.kept is not kept
 
     def drop_harmful(self) -> bool:
-        return any([self._drop(item, self._margin / 4) for item in self.kept[::-1]])
+        kept = self.kept
+        for item in kept[::-1]:
+            self._drop(item, _HARM * self._margin)
+        return self.kept is not kept
 
     def drop_idle(self, spared: Sequence[Item]) -> None:
         for item in self.kept[::-1]:

@@ -10,7 +10,7 @@ from typing import TypeVar
 from ifalcon.agent.rehearsal import Stage
 from ifalcon.learning.evidence import Evidence
 from ifalcon.learning.explanation import Run, explain_goals
-from ifalcon.learning.hypotheses import goal_orders, passing_plans
+from ifalcon.learning.hypotheses import clearing_plans, goal_orders, passing_plans
 from ifalcon.learning.practice import Practice
 from ifalcon.learning.pruning import Pruner, rehearse
 from ifalcon.model.domain import GroundAction, Problem
@@ -64,7 +64,8 @@ def train(
     pruner = Pruner(library, _spread(stages[len(stages) // 4 :], _REHEARSAL_PROBLEMS), work)
     domain = problems[0].domain
     general, special = evidence.candidates(domain.changing)
-    orders = goal_orders([stage.problem for stage in pruner.stages])
+    orders = goal_orders(pruner.stages)
+    general += clearing_plans(domain)
     pruner.start(general)
     for number in range(1, _ROUNDS + 1):
         progress(f"rehearsing, round {number}")

@@ -290,6 +290,8 @@ class _Compiler:
             source = self.constant(getattr(self.beliefs.facts, method)(*arguments))
         if known:
             source += f".get(({', '.join(self.term(atom[i], scope) for i in known)}), ())"
+        if part.foreign or predicate in self.beliefs.domain.changing:
+            source = f"reversed({source})"  # What changed last is most likely near at hand.
         targets, tests = ["_"] * len(atom), []
         for position, term in enumerate(atom):
             if position and position not in known:

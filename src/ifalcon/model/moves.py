@@ -10,7 +10,7 @@ from ifalcon.model.logic import TRUE, Atom, Literal, is_variable, required_liter
 
 
 class Move(NamedTuple):
-    """An action that trades the atom `source` for `target`, and touches no other object."""
+    """An action that trades the atom `source` for `target`, and at most leaves marks on them."""
 
     action: Action
     source: Atom
@@ -53,10 +53,16 @@ def _as_move(action: Action) -> Move | None:
         e.condition != TRUE or e.variables for e in action.effects
     ):
         return None
-    touched = {term for literal in literals for term in literal.atom if is_variable(term)}
     for source, positive in required_literals(action.precondition):
         if positive and Literal(source, False) in literals:
             for target in (atom for atom, added in literals if added and atom[0] == source[0]):
-                if target != source and touched <= {*source, *target}:
+                marks = [atom for atom, _ in literals if atom not in (source, target)]
+                if target != source and all(_marks_one_end(mark, source, target) for mark in marks):
                     return Move(action, source, target)
     return None
+
+
+def _marks_one_end(mark: Atom, source: Atom, target: Atom) -> bool:
+    """Return whether a side effect is about the place left or the one reached, and nothing else."""
+    variables = set(filter(is_variable, mark))
+    return (variables <= set(source)) != (variables <= set(target))

@@ -36,12 +36,15 @@ class Routes:
             for position in self.positions.values()
             for move in position.moves
         }
+        self._hops = {
+            name: _cheapest_hops(each.moves, changing) for name, each in self.positions.items()
+        }
         self._travellers: dict[Atom, bool] = {}
         self.forget()
 
     def forget(self) -> None:
         """Drop all routes. Call it when facts that no action changes have changed."""
-        self._maps: dict[str, _Map] = {}
+        self._maps: dict[tuple[str, bool], _Map] = {}
 
     def is_place(self, atom: Atom) -> bool:
         """Return whether an atom is the position of something that moves by itself."""
@@ -67,11 +70,17 @@ class Routes:
         return next(iter(found)) if len(found) == 1 else None
 
     def distance(self, source: Atom, target: Atom) -> float:
-        """Return the cost of the cheapest route, which is infinite if there is none."""
-        return self._tree(source).grow_to(target)
+        """Return the cost of the cheapest route were nothing in the way; infinite if none."""
+        if source == target:
+            return 0
+        # On a dense map, listing a place's exits costs far more than asking for one of them.
+        for hop, cost in self._hops[source[0]]:
+            for _ in hop.over(self.beliefs)(*source[1:], *target[1:]):
+                return cost
+        return self._tree(source, heed=False).grow_to(target)
 
     def route(self, source: Atom, target: Atom) -> list[GroundAction] | None:
-        tree = self._tree(source)
+        tree = self._tree(source, heed=source[0] in self.obstructed)
         if tree.grow_to(target) == math.inf:
             return None
         steps = []
@@ -80,21 +89,24 @@ class Routes:
             steps.append(step)
         return steps[::-1]
 
-    def exits(self, place: Atom) -> Iterator[tuple[Atom, float, GroundAction]]:
+    def exits(self, place: Atom, heed: bool) -> Iterator[tuple[Atom, float, GroundAction]]:
         """Yield each place that is one move from another, with the cost and the move."""
         for move in self.positions[place[0]].moves:
             target = self._targets[move]
-            for arguments in _exits(move).over(self.beliefs)(*place[1:]):
+            for arguments in _exits(move, self._ignored(heed)).over(self.beliefs)(*place[1:]):
                 step = GroundAction(move.action, arguments)
                 if not math.isnan(cost := self.dynamics.cost(step)):
                     yield target(*arguments)[0], cost, step
 
-    def _tree(self, source: Atom) -> _Tree:
-        predicate = source[0]
-        stamp = self.beliefs.fingerprint if predicate in self.obstructed else 0
-        known = self._maps.get(predicate)
+    def _ignored(self, heed: bool) -> frozenset[str]:
+        return frozenset() if heed else self.beliefs.domain.changing
+
+    def _tree(self, source: Atom, heed: bool) -> _Tree:
+        """Return the routes from a place. Those that `heed` obstacles last for one state only."""
+        stamp = self.beliefs.fingerprint if heed else None
+        known = self._maps.get((source[0], heed))
         if known is None or known.stamp != stamp:
-            known = self._maps[predicate] = _Map(self, stamp)
+            known = self._maps[source[0], heed] = _Map(self, source[0], stamp)
         if source not in known.trees:
             known.trees[source] = _Tree(known, source)
         return known.trees[source]
@@ -113,14 +125,13 @@ class Routes:
 class _Map(dict[Atom, list[tuple[Atom, float, GroundAction]]]):
     """The exits of the places seen so far."""
 
-    def __init__(self, routes: Routes, stamp: int) -> None:
+    def __init__(self, routes: Routes, predicate: str, stamp: int | None) -> None:
         self.routes, self.stamp = routes, stamp
         self.trees: dict[Atom, _Tree] = {}
-        costs = [m.action.cost for p in routes.positions.values() for m in p.moves]
-        self.least_cost = min(cost if isinstance(cost, int | float) else 0 for cost in costs)
+        self.least_cost = _least_cost(routes.positions[predicate].moves)
 
     def __missing__(self, place: Atom) -> list[tuple[Atom, float, GroundAction]]:
-        exits = self[place] = list(self.routes.exits(place))
+        exits = self[place] = list(self.routes.exits(place, heed=self.stamp is not None))
         return exits
 
 
@@ -146,21 +157,32 @@ class _Tree:
         return costs.get(target, math.inf)
 
 
+def _cheapest_hops(moves: tuple[Move, ...], changing: frozenset[str]) -> list[tuple[Query, float]]:
+    """Return the moves than which no route can be cheaper, with their cost."""
+    least = _least_cost(moves)
+    return [(_exits(m, changing, aimed=True), least) for m in moves if m.action.cost == least]
+
+
+def _least_cost(moves: tuple[Move, ...]) -> float:
+    return min(m.action.cost if isinstance(m.action.cost, int | float) else 0 for m in moves)
+
+
 def _untyped(names: tuple[str, ...]) -> list[Variable]:
     return [Variable(name) for name in names]
 
 
 @lru_cache(maxsize=256)
-def _exits(move: Move) -> Query:
-    """Takes the terms of a place, and gives the arguments of the moves that leave it."""
+def _exits(move: Move, ignored: frozenset[str] = frozenset(), aimed: bool = False) -> Query:
+    """Takes the terms of a place, and if `aimed` of the next, and gives the moves' arguments."""
     parameters = {parameter.name: parameter for parameter in move.action.parameters}
     given: list[Variable] = []
     guards = [
         part
         for part in conjuncts(move.action.precondition)
         if part not in (Literal(move.source), Literal(move.target, False))
+        and not any(leaf.atom[0] in ignored for leaf in leaves(part))
     ]
-    for place, term in enumerate(move.source[1:]):
+    for place, term in enumerate(move.source[1:] + move.target[1:] * aimed):
         if is_variable(term) and parameters[term] not in given:
             given.append(parameters[term])
         else:
