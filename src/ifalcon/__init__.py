@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from ifalcon.agent.solving import Solution as Solution
     from ifalcon.api import learn as learn
     from ifalcon.api import solve as solve
+    from ifalcon.authoring import DomainBuilder as DomainBuilder
     from ifalcon.errors import InputError as InputError
     from ifalcon.model.validation import validate as validate
     from ifalcon.pddl import parse_domain as parse_domain
@@ -21,17 +22,22 @@ if TYPE_CHECKING:
     from ifalcon.plans.store import write_library as write_library
     from ifalcon.plans.text import format_library as format_library
     from ifalcon.plans.text import parse_library as parse_library
+    from ifalcon.runtime import Agent as Agent
+    from ifalcon.runtime import Team as Team
+    from ifalcon.runtime import Trace as Trace
     from ifalcon.search.budget import Outcome as Outcome
 
 _EXPORTS = {
     "agent.solving": ["Solution"],
     "api": ["learn", "solve"],
+    "authoring": ["DomainBuilder"],
     "errors": ["InputError"],
     "model.validation": ["validate"],
     "pddl": ["parse_domain", "parse_problem", "read_domain", "read_problem"],
     "plans.library": ["Library"],
     "plans.store": ["read_library", "write_library"],
     "plans.text": ["format_library", "parse_library"],
+    "runtime": ["Agent", "Team", "Trace"],
     "search.budget": ["Outcome"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

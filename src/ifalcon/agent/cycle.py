@@ -7,15 +7,16 @@ world, the improvisers, the learner and the profile.
 from __future__ import annotations
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
+from ifalcon.agent.acting import Actor
 from ifalcon.agent.choice import Chooser, Option
 from ifalcon.agent.intention import Choice, Course, Deed, Draft, Frame, Intention
 from ifalcon.agent.profile import DEFAULT, Profile
-from ifalcon.agent.world import Status, World
-from ifalcon.model.domain import GroundAction
-from ifalcon.model.logic import Condition, ground, substitute
+from ifalcon.agent.reasons import preconditions, unmet_context
+from ifalcon.agent.world import FAILED, RUNNING, SUCCEEDED, Status, World
+from ifalcon.model.logic import Condition, free_variables, ground, is_variable, substitute
 from ifalcon.plans.desire import Agenda, Desire
 from ifalcon.plans.library import Library
 from ifalcon.plans.plan import Achieve, Do, Source
@@ -56,27 +57,34 @@ class Cycle:
         self.routes = Routes(world.dynamics)
         self.selector = Selector(library, self.beliefs, self.rng)
         self.chooser = Chooser(self.selector, self.routes, profile.breadth)
+        self.actor = Actor(world)
         self.budget = Budget()
+        self.foresight: Callable[[Cycle, Intention], bool] | None = None  # True if it paused.
+        self.cleanups: dict[str, Sequence[Condition]] = {}  # What to achieve if a plan fails.
 
     def intend(self, desire: Desire, keep_history: bool = True) -> Intention:
         intention = Intention(desire, keep_history, self.profile.max_depth)
-        if not self.profile.wander:  # Whole successes are reviewed too, for their detours.
+        if (
+            keep_history and not self.profile.wander
+        ):  # Whole successes are reviewed too, for their detours.
             self._open_draft(intention, intention.root)
         return intention
 
     def run(self, intention: Intention, budget: Budget | None = None) -> Status:
         """Step until the intention ends, or the budget does."""
         self.budget = budget = budget or Budget()
-        while self.step(intention) is Status.RUNNING and not budget.exhausted:
+        while self.step(intention) is RUNNING and not budget.exhausted:
             pass
         return intention.status
 
     def step(self, intention: Intention) -> Status:
         """Think until an action is taken or polled, an improviser pauses, or the intention ends."""
         if intention.pending:
-            self._perform(intention, intention.frames.top().course, intention.pending)
+            course = intention.frames.top().course
+            assert course
+            self.actor.perform(intention, course, intention.pending)
             return intention.status
-        while intention.status is Status.RUNNING and not self._turn(intention):
+        while intention.status is RUNNING and not self._turn(intention):
             intention.cycles += 1
             if not intention.cycles % 64 and self.budget.exhausted:
                 break
@@ -93,29 +101,35 @@ class Cycle:
 
     def adopt(self, intention: Intention, option: Option, source: Source | None = None) -> Course:
         """Load a plan's body, and note that the top frame has tried it."""
-        node, plan, *_ = option.candidate
-        choice = self._choice(node, option.values)
-        tried = intention.frames.top().tried
-        if len(tried) > _MEMORY:
-            tried.clear()
-        tried.add(choice)
-        intention.stacked.add(choice)
+        plan = option.candidate.plan
+        choice = self._try(intention, intention.frames.top(), option)
         return Course(plan.body, source or plan.origin, option, option.binding, choice=choice)
+
+    def unwind(self, intention: Intention, depth: int) -> None:
+        """Drop the frames above a depth, whose work is no longer needed."""
+        while len(intention.frames) > depth:
+            self._release(intention, self._pop(intention), success=None)
 
     def _turn(self, intention: Intention) -> bool:
         """Go once round the cycle, and return whether to pause."""
         frame, profile = intention.frames.top(), self.profile
-        course = frame.course
+        course, root = frame.course, intention.root
         if intention.cycles > profile.max_cycles or intention.setbacks > profile.max_setbacks:
             self._give_up(intention)
         elif not frame.passing and frame.desire.holds(self.beliefs):
             self._succeed(intention)
+        elif profile.watchful and frame is not root and root.desire.holds(self.beliefs):
+            self.unwind(intention, 1)
+        elif intention.unrehearsed and self.foresight:
+            return self.foresight(self, intention)
         elif course is not None and course.cursor == len(course.body):
             self._conclude(intention, frame, course)
-        elif self._take_in_passing(intention):
+        elif self.selector.ranking(_NOTHING) and self._take_in_passing(intention):
             pass
         elif course is not None:
             return self._execute(intention, frame, course)
+        elif intention.script:
+            self._follow(intention, frame)
         elif not self._select(intention, frame):
             return self._improvise(intention, frame)
         return False
@@ -124,54 +138,102 @@ class Cycle:
         step = course.body[course.cursor]
         course.cursor += 1
         if isinstance(step, Achieve):
-            self._post(intention, frame, course, step)
-            return False
-        action = self._instance(course, step)
+            if not self._post(intention, frame, course, step):
+                return False
+            step, course.cursor = course.body[0], 1
+            assert not isinstance(step, Achieve)
+        action = self.actor.instance(intention, course, step)
         if action is None:
-            course.abandon()
+            if not (course.resumed and isinstance(step, Do) and self._repair(intention, course)):
+                self._refuse(intention, course)
         elif intention.actions == self.profile.max_actions:
             self._give_up(intention)
         else:
             intention.actions += 1
-            self._perform(intention, course, action)
+            self.actor.perform(intention, course, action)
         return action is not None
 
-    def _instance(self, course: Course, step: Do | GroundAction) -> GroundAction | None:
-        """Return the applicable action that a step stands for, and bind what it left free."""
-        dynamics = self.world.dynamics
-        if isinstance(step, GroundAction):
-            return step if dynamics.applicable(step) else None
-        action = next(dynamics.instances(ground(step.atom, course.binding)), None)
-        if action is not None and course.cursor < len(course.body):
-            course.binding.update(zip(step.atom[1:], action.arguments, strict=True))
-        return action
+    def _refuse(self, intention: Intention, course: Course) -> None:
+        if intention.observer:
+            intention.observer.refused(intention, course, course.body[course.cursor - 1])
+        course.abandon()
 
-    def _perform(self, intention: Intention, course: Course | None, action: GroundAction) -> None:
-        assert course
-        status = self.world.perform(action)
-        intention.pending = action if status is Status.RUNNING else None
-        if status is Status.FAILED:
-            course.abandon()
-        elif status is Status.SUCCEEDED and intention.history is not None:
-            intention.history.append(Deed(action, course.source, self.beliefs.fingerprint))
+    def _repair(self, intention: Intention, course: Course) -> bool:
+        """Win back the precondition that a step lost while other work came in between."""
+        step = course.body[course.cursor - 1]
+        assert isinstance(step, Do)
+        atom = ground(step.atom, course.binding)
+        if course.repaired >= course.cursor or any(map(is_variable, atom)):
+            return False
+        course.repaired, course.cursor = course.cursor, course.cursor - 1
+        self._push(intention, Frame(Desire(preconditions(self.beliefs, atom))))
+        return True
 
-    def _post(self, intention: Intention, frame: Frame, course: Course, step: Achieve) -> None:
+    def _post(self, intention: Intention, frame: Frame, course: Course, step: Achieve) -> bool:
+        """Post a subgoal, and return whether that has only sent the course round again."""
         assert course.option
         recipe, parts = course.option.candidate.recipe, step.goal
         last = course.cursor == len(course.body)
         if last and recipe.recurs and frame.desire.only and self.profile.recursion:
-            frame.borrowed = False  # The subgoal is this frame's own desire, so the frame will do.
-            self._release(intention, frame, success=True)
-            return
+            return self._recur(intention, frame, course)
         if subgoal := recipe.open_subgoals(self.beliefs.domain.changing).get(course.cursor - 1):
             if (late := self.chooser.complete(subgoal, course.binding)) is None:
-                course.abandon()
-                return
+                self._refuse(intention, course)
+                return False
             course.binding.update(late)
             parts = subgoal.targets
         desire = Desire([substitute(part, course.binding) for part in parts])
         if not desire.holds(self.beliefs):
             self._push(intention, Frame(desire))
+        return False
+
+    def _recur(self, intention: Intention, frame: Frame, course: Course) -> bool:
+        """The subgoal is this frame's own desire, so the frame will do.
+
+        So will the course, if it is all actions and wins again with the same binding.
+        """
+        option = course.option
+        assert option
+        if course.encores:
+            course.encores -= 1
+        elif (
+            frame.borrowed
+            or intention.script
+            or course.stumbled
+            or course.cursor == 1
+            or option.candidate.recipe.delegates
+            or self._choose(intention, frame.desire) != option
+        ):
+            frame.borrowed = False
+            self._release(intention, frame, success=True)
+            return False
+        assert course.choice
+        intention.stacked.discard(course.choice)
+        course.choice = self._try(intention, frame, option)
+        if course.binding:
+            course.binding = option.binding
+        course.laps, course.resumed, course.repaired = course.laps + 1, False, 0
+        if course.mark[0] is not None:
+            course.mark = self.world.mark(), len(intention.history or ())
+        intention.cycles += 2
+        return True
+
+    def _follow(self, intention: Intention, frame: Frame) -> None:
+        """Take the choice that worked in rehearsal or, if it is out of place, rehearse again."""
+        cue = intention.script.popleft()
+        if cue and (cue.depth, cue.wanted) == (len(intention.frames), frame.desire.parts):
+            option, source = cue.course.option, cue.course.source
+            if option is None:
+                assert cue.course.desire
+                self._borrow(intention, Frame(cue.course.desire, Course(cue.course.body, source)))
+                return
+            if unmet_context(option.candidate.recipe, option.binding, self.beliefs) is None:
+                frame.course = self.adopt(intention, option, source)
+                frame.course.encores = cue.course.laps
+                self._begin(intention, frame)
+                return
+        intention.drop_script()
+        intention.unrehearsed = intention.actions != intention.rehearsed_at
 
     def _select(self, intention: Intention, frame: Frame) -> bool:
         profile = self.profile
@@ -187,13 +249,12 @@ class Cycle:
             frame.agenda.refresh()
             option = self.choose(intention)
         if option is not None:
-            frame.course = self._begun(intention, self.adopt(intention, option))
+            frame.course = self.adopt(intention, option)
+            self._begin(intention, frame)
         return option is not None
 
     def _take_in_passing(self, intention: Intention) -> bool:
-        if intention.passing or not self.selector.ranking(_NOTHING):
-            return False
-        if intention.glanced == self.beliefs.fingerprint:
+        if intention.passing or intention.glanced == self.beliefs.fingerprint:
             return False
         option = self._choose(intention, _NOTHING)
         if option is None:
@@ -206,29 +267,38 @@ class Cycle:
     def _improvise(self, intention: Intention, frame: Frame) -> bool:
         if frame.draft is None:
             self._open_draft(intention, frame)
-        while frame.improviser < len(self.improvisers):
+        allowed = self.profile.max_improvisations + len(frame.desire.parts)
+        intention.gave_up |= frame.improvisations >= allowed
+        while frame.improviser < len(self.improvisers) and frame.improvisations < allowed:
             proposal = self.improvisers[frame.improviser](self, intention)
-            if proposal is Status.RUNNING:
+            if proposal is RUNNING:
                 return True
             frame.thought = None
             if isinstance(proposal, Frame):
-                proposal.borrowed = True
-                self._push(intention, proposal)
+                self._borrow(intention, proposal)
                 return False
             frame.improviser += 1
         self._fail(intention)
         return False
 
+    def _borrow(self, intention: Intention, proposal: Frame) -> None:
+        frame = intention.frames.top()
+        if frame.draft is None:
+            self._open_draft(intention, frame)
+        frame.improvisations += 1
+        proposal.borrowed = True
+        self._push(intention, proposal)
+
     def _succeed(self, intention: Intention) -> None:
-        frame = intention.frames.pop()
+        history, frame = intention.history, self._pop(intention)
         self._release(intention, frame, success=True)
-        if self.learner and frame.draft and intention.history is not None:
-            self.learner(frame.draft, intention.history[frame.draft.start :])
         if not intention.frames:
-            intention.status = Status.SUCCEEDED
-        elif frame.borrowed:
+            intention.status = SUCCEEDED
+        if self.learner and frame.draft and history is not None:
+            self.learner(frame.draft, history[frame.draft.start :])
+        if frame.borrowed:
             parent = intention.frames.top()
-            self._advance(intention, parent, frame.desire.parts)
+            self._advance(intention, parent, frame.desire.parts, improvised=True)
             if parent.draft:
                 parent.draft.subgoals.push(Achieve(frame.desire.parts))
 
@@ -242,19 +312,39 @@ class Cycle:
         success = not course.broken and (goal is None or Desire(goal).holds(self.beliefs))
         self._release(intention, frame, success)
         if lent:
-            intention.frames.pop()
-        if frame.passing:
-            intention.passing = False
-        elif success:
-            self._advance(intention, intention.frames.top(), goal or ())
-        else:
+            self._pop(intention)
+        if not intention.frames:  # A passing course may be all there is to an intention.
+            intention.status = SUCCEEDED if success else FAILED
+            return
+        if success and not frame.passing:
+            self._advance(intention, intention.frames.top(), goal or (), improvised=lent)
+        elif not frame.passing:
             self._set_back(intention, intention.frames.top(), improvised=lent)
+        if not success and (intention.script or self.cleanups):
+            self._recover(intention, course)
 
-    def _advance(self, intention: Intention, frame: Frame, achieved: Sequence[Condition]) -> None:
-        frame.failures = frame.improviser = 0
+    def _recover(self, intention: Intention, course: Course) -> None:
+        """Clean up after a failed course. Whether or not that works, the frame below goes on."""
+        if intention.script and intention.actions != intention.rehearsed_at:
+            intention.drop_script()
+            intention.unrehearsed = True
+        name = course.option.candidate.plan.name if course.option else ""
+        if name in self.cleanups and course.mark[0] is None:
+            parts = [substitute(part, course.binding) for part in self.cleanups[name]]
+            if not any(frame.cleaning for frame in intention.frames):
+                bound = [part for part in parts if not free_variables(part)]
+                self._push(intention, Frame(Desire(bound), cleaning=True))
+
+    def _advance(
+        self, intention: Intention, frame: Frame, achieved: Sequence[Condition], improvised: bool
+    ) -> None:
         if frame.agenda:
             for part in achieved:
                 frame.agenda.settle(part)
+        if improvised and self.profile.watchful and frame.returns_to(self.beliefs.fingerprint):
+            self._set_back(intention, frame, improvised)
+            return
+        frame.failures = frame.improviser = 0
         if frame is intention.root:
             intention.setbacks = 0
 
@@ -266,30 +356,43 @@ class Cycle:
 
     def _fail(self, intention: Intention) -> None:
         """Give up the top frame's desire, and with it the rest of the plan that posted it."""
-        intention.frames.pop()
+        if intention.observer:
+            intention.observer.stuck(intention, intention.frames.top())
+        frame = self._pop(intention)
         if not intention.frames:
-            intention.status = Status.FAILED
-        elif course := intention.frames.top().course:
+            intention.status = FAILED
+        elif (course := intention.frames.top().course) and not frame.cleaning:
             course.abandon()
 
     def _give_up(self, intention: Intention) -> None:
         while intention.frames:
-            self._release(intention, intention.frames.pop(), success=False)
-        intention.status = Status.FAILED
+            self._release(intention, self._pop(intention), success=False)
+        intention.status, intention.gave_up = FAILED, True
 
     def _push(self, intention: Intention, frame: Frame) -> None:
-        if frame.course:
-            self._begun(intention, frame.course)
         if intention.frames.full:
             self._give_up(intention)
-        else:
-            intention.frames.push(frame)
+            return
+        if frame.course:
+            self._begin(intention, frame)
+        intention.frames.push(frame)
 
-    def _begun(self, intention: Intention, course: Course) -> Course:
-        course.mark = self.world.mark(), len(intention.history or ())
-        return course
+    def _pop(self, intention: Intention) -> Frame:
+        frame = intention.frames.pop()
+        if frame.passing:
+            intention.passing = False
+        if frame is intention.opener:
+            intention.history = intention.opener = None
+        return frame
 
-    def _release(self, intention: Intention, frame: Frame, success: bool) -> None:
+    def _begin(self, intention: Intention, frame: Frame) -> None:
+        course = frame.course
+        assert course
+        course.mark, course.desire = (self.world.mark(), len(intention.history or ())), frame.desire
+        if intention.observer:
+            intention.observer.began(intention, frame, course)
+
+    def _release(self, intention: Intention, frame: Frame, success: bool | None) -> None:
         """End a frame's course: credit its plan and, if it failed, undo it where that can be."""
         course, frame.course = frame.course, None
         if course is None:
@@ -297,17 +400,32 @@ class Cycle:
         if course.choice:
             intention.stacked.discard(course.choice)
             if self.profile.reinforce and course.choice[0] in self.library.weights:
-                self.library.reinforce(course.choice[0], success)
+                if course.stumbled and success is not False:  # Retries must not hide a flaky plan.
+                    self.library.reinforce(course.choice[0], False)
+                if success or (success is False and (course.stumbled or not course.resumed)):
+                    self.library.reinforce(course.choice[0], success)
+        if intention.observer:
+            intention.observer.ended(frame, course, success)
         point, length = course.mark
-        if not success and point is not None:
+        if success is False and point is not None:
             self.beliefs.undo(point)
             if intention.history:
                 del intention.history[length:]
 
     def _open_draft(self, intention: Intention, frame: Frame) -> None:
-        if self.learner and intention.history is not None:
+        if self.learner:
+            if intention.history is None:
+                intention.history, intention.opener = [], frame
             beliefs, start = self.beliefs, len(intention.history)
             frame.draft = Draft(beliefs.copy(), beliefs.fingerprint, frame.desire, start)
+
+    def _try(self, intention: Intention, frame: Frame, option: Option) -> Choice:
+        choice = option.candidate.node, option.values, self._state()
+        if len(frame.tried) > _MEMORY:
+            frame.tried.clear()
+        frame.tried.add(choice)
+        intention.stacked.add(choice)
+        return choice
 
     def _choose(
         self,
@@ -316,13 +434,13 @@ class Cycle:
         agenda: Agenda | None = None,
         vigilance: float | None = None,
     ) -> Option | None:
-        tried, stacked = intention.frames.top().tried, intention.stacked
+        tried, stacked, state = intention.frames.top().tried, intention.stacked, self._state()
 
         def barred(node: int, values: Values) -> bool:
-            choice = self._choice(node, values)
+            choice = node, values, state
             return choice in tried or choice in stacked
 
         return self.chooser.choose(desire, agenda, barred, vigilance)
 
-    def _choice(self, node: int, values: Values) -> Choice:
-        return node, values, self.beliefs.fingerprint if self.profile.recursion else 0
+    def _state(self) -> int:
+        return self.beliefs.fingerprint if self.profile.recursion else 0

@@ -6,10 +6,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ifalcon.agent.cycle import Cycle
+from ifalcon.agent.constraints import without
+from ifalcon.agent.cycle import Cycle, Improviser
 from ifalcon.agent.intention import Course, Frame, Intention
 from ifalcon.agent.world import Status
-from ifalcon.model.logic import And, Condition, Literal
+from ifalcon.model.domain import Action, GroundAction
+from ifalcon.model.logic import And, Condition, Literal, Or
 from ifalcon.plans.desire import Desire
 from ifalcon.plans.plan import Source
 from ifalcon.search.budget import Outcome
@@ -26,7 +28,8 @@ def follow_route(cycle: Cycle, intention: Intention) -> Frame | Status:
     for part in _next_parts(intention.frames.top()):
         if isinstance(part, Literal) and part.positive and routes.is_place(part.atom):
             source = routes.whereabouts(part.atom)
-            if source and (steps := routes.route(source, part.atom)):
+            steps = source and routes.route(source, part.atom)
+            if steps and cycle.actor.permits_path(intention, steps):
                 return Frame(Desire([part]), Course(steps, Source.SEARCHED))
     return Status.FAILED
 
@@ -35,6 +38,7 @@ def follow_route(cycle: Cycle, intention: Intention) -> Frame | Status:
 class _Search:
     lookahead: Lookahead
     goal: Sequence[Condition]
+    originals: dict[Action, Action]  # The actions of the searched domain, to the agent's own.
     expanded: int = 0
 
 
@@ -48,27 +52,45 @@ class LookAhead:
 
     expansions: int = 100_000
     piecemeal: bool = False
+    shortest: bool = False
 
     def __call__(self, cycle: Cycle, intention: Intention) -> Frame | Status:
         frame = intention.frames.top()
         if not isinstance(frame.thought, _Search):
-            from ifalcon.search.lookahead import Lookahead  # NumPy is slow to import.
-
             if not (goal := self._goal(frame)):
                 return Status.FAILED
-            seed = cycle.rng.getrandbits(31)
-            frame.thought = _Search(Lookahead(cycle.beliefs, And(tuple(goal)), seed=seed), goal)
+            frame.thought = self._begin(cycle, intention, goal)
         search = frame.thought
         while search.expanded < self.expansions:
             if cycle.budget.exhausted:
                 return Status.RUNNING
             result = search.lookahead.advance(cycle.budget, _SLICE)
             if result.outcome is Outcome.SOLVED:
-                return Frame(Desire(search.goal), Course(result.steps, Source.SEARCHED))
+                steps = [GroundAction(search.originals[a], terms) for a, terms in result.steps]
+                return Frame(Desire(search.goal), Course(steps, Source.SEARCHED))
             if result.outcome is Outcome.UNSOLVABLE:
                 break
             search.expanded += _SLICE
+        else:
+            intention.gave_up = True
         return Status.FAILED
+
+    def _begin(self, cycle: Cycle, intention: Intention, goal: Sequence[Condition]) -> _Search:
+        from ifalcon.search.lookahead import Lookahead  # NumPy is slow to import.
+
+        beliefs = cycle.beliefs
+        if intention.shunned:
+            beliefs = beliefs.copy()
+            beliefs.domain = without(beliefs.domain, intention.shunned)
+        lookahead = Lookahead(
+            beliefs,
+            And(tuple(goal)),
+            seed=cycle.rng.getrandbits(31),
+            forbidden=Or(tuple(cycle.actor.constraints.in_force(cycle.world.dynamics))),
+            shortest=self.shortest,
+        )
+        actions = zip(beliefs.domain.actions, cycle.beliefs.domain.actions, strict=True)
+        return _Search(lookahead, goal, dict(actions))
 
     def _goal(self, frame: Frame) -> Sequence[Condition]:
         if not self.piecemeal or frame.agenda is None:
@@ -95,6 +117,11 @@ class Relax:
             if option := cycle.choose(intention, vigilance):
                 return Frame(Desire(option.goal), cycle.adopt(intention, option, Source.RELAXED))
         return Status.FAILED
+
+
+def is_search(improviser: Improviser) -> bool:
+    """Return whether an improviser needs only the model, and so can be run in a rehearsal."""
+    return improviser is follow_route or isinstance(improviser, LookAhead)
 
 
 def _next_parts(frame: Frame) -> Iterable[Condition]:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 from ifalcon.agent.choice import Option
 from ifalcon.agent.world import Status
 from ifalcon.art.gradient import Fifo, Filo
 from ifalcon.model.beliefs import Beliefs
 from ifalcon.model.domain import GroundAction
+from ifalcon.model.logic import Condition
 from ifalcon.plans.desire import Agenda, Desire
 from ifalcon.plans.plan import Source, Step
 from ifalcon.plans.recipe import Values
@@ -50,6 +52,12 @@ class Course:
     choice: Choice | None = None
     mark: tuple[int | None, int] = (None, 0)  # The world and the history when it began.
     broken: bool = False
+    desire: Desire | None = None  # That of its frame.
+    stumbled: bool = False  # One of its actions failed, even if a retry then worked.
+    resumed: bool = False  # Other work came in between, so it is not to blame if it breaks.
+    repaired: int = 0  # The steps up to this one have had their preconditions restored once.
+    laps: int = 0  # How often it has ended by calling itself, and begun again.
+    encores: int = 0  # How many more laps were rehearsed.
 
     def abandon(self) -> None:
         self.cursor, self.broken = len(self.body), True
@@ -67,6 +75,7 @@ class Frame:
     course: Course | None = None
     borrowed: bool = False
     passing: bool = False
+    cleaning: bool = False  # It tidies up after a failed plan, and its own failure harms nothing.
     agenda: Agenda | None = None
     draft: Draft | None = None
     tried: set[Choice] = field(default_factory=set)
@@ -74,10 +83,46 @@ class Frame:
     repeats: int = 0  # How often an improviser has come back to a choice among `tried`.
     improviser: int = 0  # Those before this one have had their turn.
     thought: object = None  # What the present improviser needs in order to resume.
+    improvisations: int = 0
+    reached: set[int] | None = None  # The beliefs to which improvising has led.
+
+    def returns_to(self, fingerprint: int) -> bool:
+        """Note where improvising has led, and return whether it had led there before."""
+        self.reached = self.reached or set()
+        known = fingerprint in self.reached
+        self.reached.add(fingerprint)
+        return known
+
+
+Act: TypeAlias = tuple[GroundAction, Course, Status]
+"""An action that has ended. One that was halted keeps the status RUNNING."""
+
+
+class Cue(NamedTuple):
+    """A course that worked in rehearsal, and the frame for which it was chosen."""
+
+    depth: int
+    wanted: tuple[Condition, ...]
+    course: Course
+    borrowed: bool
+
+
+class Observer(Protocol):
+    def began(self, intention: Intention, frame: Frame, course: Course) -> None:
+        """`frame` will run a course. If it is borrowed or passing, it is not yet on the stack."""
+
+    def ended(self, frame: Frame, course: Course, success: bool | None) -> None:
+        """A course is over. `success` is None if it was no longer needed."""
+
+    def refused(self, intention: Intention, course: Course, step: Step | GroundAction) -> None:
+        """A step cannot be taken, which breaks its course."""
+
+    def stuck(self, intention: Intention, frame: Frame) -> None:
+        """Nothing is left to try for the top frame."""
 
 
 class Intention:
-    """One top-level desire being pursued. `history` is kept only if asked for."""
+    """One top-level desire being pursued. `history` is kept if asked for, or for a draft."""
 
     def __init__(self, desire: Desire, keep_history: bool = True, max_depth: int | None = None):
         self.root = Frame(desire)
@@ -88,7 +133,37 @@ class Intention:
         self.pending: GroundAction | None = None
         self.passing = False
         self.glanced: int | None = None  # The beliefs in which no passing plan was left to take.
-        self.actions = self.cycles = self.setbacks = 0
+        self.actions = self.cycles = self.setbacks = self.choices = 0
+        self.opener: Frame | None = None  # The frame for whose draft alone there is a history.
+        self.observer: Observer | None = None
+        self.recent: deque[Act | str] | None = None  # Its latest actions, and notes among them.
+
+        self.failed: dict[GroundAction, int] = {}  # Failures since each action last worked.
+        self.shunned: list[GroundAction] = []  # Those that have used up their retries.
+        self.surprises: dict[int, int] = {}  # How often one has led to each state.
+        self.vetoed = ""  # Why a step was last ruled out.
+        self.withheld: GroundAction | None = None  # The last guess that was not taken.
+        self.gave_up = False
+
+        self.script: deque[Cue | None] = deque()  # None stands for "rehearse again from here".
+        self.unrehearsed = False
+        self.rehearsed_at = -1  # The count of actions at the last rehearsal.
+        self.trial: object = None  # A rehearsal that has paused.
+        self.foreseen: dict[tuple[int, tuple[Condition, ...]], str] = {}  # Why plans failed in it.
+
+    @classmethod
+    def of(cls, frames: Sequence[Frame], keep_history: bool, max_depth: int | None) -> Intention:
+        """Return an intention that is already under way."""
+        intention = cls(frames[0].desire, keep_history, max_depth)
+        intention.root, intention.frames = frames[0], Filo(frames, max_depth)
+        intention.passing = any(frame.passing for frame in frames)
+        return intention
+
+    def drop_script(self) -> None:
+        self.script.clear()
+        for frame in self.frames:
+            if frame.course:
+                frame.course.encores = 0
 
     def resume(self) -> None:
         """Give a failed intention a fresh start from where it stands, with its history."""

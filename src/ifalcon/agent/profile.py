@@ -17,10 +17,13 @@ class Profile:
     """Bar a plan only in the very state in which it was chosen. Otherwise bar it outright."""
 
     wander: bool = False
-    """Once improvising for a desire, keep to it, and go round the plans again when all are tried."""
+    """Once improvising for a desire, keep to it, and go round again when all are tried."""
 
     reinforce: bool = True
     """Let results move the plans' utilities."""
+
+    watchful: bool = False
+    """End as soon as the top goal holds, even in the middle of a subgoal."""
 
     breadth: int = 24
     """How many bindings of a plan to compare for cost."""
@@ -31,12 +34,16 @@ class Profile:
     max_setbacks: int = 300
     """Failures at any depth since the top goal last advanced, which bounds backtracking."""
 
+    max_improvisations: int = _UNLIMITED
+    """Improvised courses for one desire, beyond one for each of its parts."""
+
     max_actions: int = _UNLIMITED
     max_cycles: int = _UNLIMITED
     max_depth: int = 1_000_000
 
 
 DEFAULT = Profile()
+LIVE = Profile(watchful=True, max_improvisations=1000)
 PAPER = Profile(
     retry=False,
     recursion=False,

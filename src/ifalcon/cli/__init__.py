@@ -8,6 +8,7 @@ COMMANDS = {
     "demo": "Learn on a bundled domain, then solve a big problem.",
     "learn": "Learn a plan library from small problems.",
     "solve": "Solve a problem, with a library or without.",
+    "run": "Run the agent in a simulation that pushes back.",
     "validate": "Check a plan against a domain and a problem.",
     "plans": "Show or check the plans of a library.",
     "recall": "Answer the rows of a table from similar examples.",

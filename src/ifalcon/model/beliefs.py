@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from operator import itemgetter
 from typing import Any, TypeAlias
 
@@ -117,6 +118,7 @@ class Beliefs:
         twin.objects.update(self.objects)
         twin.values.update(self.values)
         twin.unknown.update(self.unknown)
+        twin.facts.fingerprint, twin._values_print = self.facts.fingerprint, self._values_print
         return twin
 
     def declare(self, name: str, types: tuple[str, ...]) -> None:
@@ -180,6 +182,16 @@ class Beliefs:
         while len(self._trail) > mark:
             revert, arguments = self._trail.pop()
             revert(*arguments)
+
+    @contextmanager
+    def supposing(self) -> Iterator[None]:
+        """Undo all that is changed within, and keep no trail afterwards unless one was kept."""
+        kept, mark = self._trail is not None, self.mark()
+        try:
+            yield
+        finally:
+            self.undo(mark)
+            self._trail = self._trail if kept else None
 
     def _settle(self, atom: Atom) -> None:
         if atom in self.unknown:

@@ -77,6 +77,9 @@ class Selector:
             self._read_library()
         return self._usable
 
+    def of_kind(self, kind: Hashable) -> list[Candidate]:
+        return [each for each in self.usable() if kind in each.recipe.kinds]
+
     def match_values(self, desire: Desire) -> list[float]:
         """Return the distinct matches that a plan's goal can have with a desire, highest first."""
         norm = self._input_norms(desire)[DESIRES]

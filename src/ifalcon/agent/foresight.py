@@ -1,0 +1,180 @@
+"""Rehearsing an intention in the model before acting on it.
+
+The same cycle runs a twin of the intention in a world that can undo. The choices that survive its
+backtracking become a script, which the real intention follows for as long as nothing surprises it.
+"""
+
+from __future__ import annotations
+
+import copy
+from dataclasses import dataclass, replace
+
+from ifalcon.agent.acting import Actor
+from ifalcon.agent.cycle import Cycle, Improviser
+from ifalcon.agent.improvisers import LookAhead, is_search
+from ifalcon.agent.intention import Course, Cue, Frame, Intention
+from ifalcon.agent.reasons import obstacle
+from ifalcon.agent.world import Rehearsal, Status
+from ifalcon.model.domain import GroundAction
+from ifalcon.plans.foresight import is_modelled
+from ifalcon.plans.plan import Source, Step
+
+
+@dataclass(frozen=True)
+class Foresight:
+    """Looks at most `horizon` actions ahead, and looks again from there if it met trouble."""
+
+    horizon: int
+
+    def __call__(self, cycle: Cycle, intention: Intention) -> bool:
+        """Rehearse, and return whether the budget ran out first."""
+        trial = intention.trial
+        if intention.root.passing:
+            trial = None
+        elif isinstance(trial, _Trial):
+            if not trial.advance(self.horizon):
+                return True
+        else:
+            with cycle.beliefs.supposing():
+                trial = _Trial(cycle, intention, apart=False)
+                finished = trial.advance(self.horizon)
+            if not finished:  # Between steps the real beliefs are needed, so go on with a copy.
+                intention.trial = _Trial(cycle, intention, apart=True)
+                return True
+        intention.trial, intention.unrehearsed = None, False
+        intention.rehearsed_at = intention.actions
+        if trial:
+            trial.hand_over()
+        return False
+
+
+class _Trial:
+    """One rehearsal: with the plans and, if they fail, by a search for the whole desire."""
+
+    def __init__(self, cycle: Cycle, intention: Intention, apart: bool) -> None:
+        self.real, self.intention = cycle, intention
+        self.searchers = [each for each in cycle.improvisers if is_search(each)]
+        self.stage = _imagined(cycle, self.searchers, apart)
+        self.start = self.stage.beliefs.mark()
+        self.frames = list(intention.frames)
+        self.whole = self.troubled = self.written = False
+        self.trouble = ""  # Why the course that is about to end broke.
+        self._begin([self._twin_of(frame) for frame in self.frames])
+        self.twin.stacked = set(intention.stacked)
+
+    def advance(self, horizon: int) -> bool:
+        """Go on until there is a verdict, and return whether there is one."""
+        stage = self.stage
+        budget = stage.budget = self.real.budget
+        while True:
+            twin, history = self.twin, self.twin.history
+            assert history is not None
+            while stage.step(twin) is Status.RUNNING and len(history) < horizon:
+                if budget.seconds is not None and budget.exhausted:
+                    return False
+            if twin.status is not Status.FAILED or self.whole or not self._search_whole():
+                return True
+
+    def hand_over(self) -> None:
+        real, intention, twin = self.real, self.intention, self.twin
+        intention.drop_script()
+        if twin.status is Status.FAILED:
+            intention.vetoed = intention.vetoed or twin.vetoed
+            intention.gave_up |= twin.gave_up
+            # The writer of a plan may know more than the model, as may the sensors.
+            beliefs = real.beliefs
+            if not (self.written or beliefs.unknown) and is_modelled(beliefs.domain):
+                self._restart_from(1)
+                others = (k for k, each in enumerate(real.improvisers) if not is_search(each))
+                root = intention.root
+                root.failures = real.profile.max_failures
+                root.improviser = max(root.improviser, next(others, len(real.improvisers)))
+            return
+        kept = self.cues.count(None)
+        begun = [depth for depth, frame in enumerate(self.frames, 1) if frame.course]
+        if self.whole or kept < len(begun):
+            self._restart_from(1 if self.whole else begun[kept])
+        intention.script.extend(self.cues[kept:])
+        if twin.status is Status.RUNNING and self.troubled:
+            intention.script.append(None)
+
+    def began(self, intention: Intention, frame: Frame, course: Course) -> None:
+        self.places[id(course)] = len(self.cues), course
+        self.written |= course.source is Source.WRITTEN
+        if not frame.passing:
+            wanted = intention.frames.top().desire.parts
+            self.cues.append(Cue(len(intention.frames), wanted, course, frame.borrowed))
+
+    def ended(self, frame: Frame, course: Course, success: bool | None) -> None:
+        place, _ = self.places.pop(id(course))
+        if success is not False:
+            return
+        self.troubled = True
+        if course.laps:  # Only its last time round is undone.
+            course.laps -= 1
+            place += self.cues[place] is not None
+        del self.cues[place:]
+        if course.option:
+            reason = self.trouble or "it does not reach its goal"
+            self.intention.foreseen[course.option.candidate.node, frame.desire.parts] = reason
+        self.trouble = ""
+
+    def refused(self, intention: Intention, course: Course, step: Step | GroundAction) -> None:
+        if self.intention.observer:
+            self.trouble = obstacle(self.stage, intention, course, step)
+
+    def stuck(self, intention: Intention, frame: Frame) -> None:
+        if self.intention.observer:
+            self.trouble = f"nothing achieves its subgoal {frame.desire}"
+
+    def _twin_of(self, frame: Frame) -> Frame:
+        course = frame.course
+        if course:
+            self.written |= course.source is Source.WRITTEN
+            course = replace(course, binding=dict(course.binding), mark=(self.start, 0), laps=0)
+        tried = set(frame.tried)
+        return replace(
+            frame, course=course, tried=tried, agenda=None, draft=None, thought=None, reached=None
+        )
+
+    def _begin(self, frames: list[Frame]) -> None:
+        twin = self.twin = Intention.of(frames, True, self.intention.frames.capacity)
+        twin.observer, twin.shunned = self, self.intention.shunned
+        # A course that is already under way has None for its cue.
+        courses = [frame.course for frame in frames if frame.course]
+        self.cues: list[Cue | None] = [None] * len(courses)
+        self.places = {id(course): (place, course) for place, course in enumerate(courses)}
+
+    def _search_whole(self) -> bool:
+        """Goals that were met one by one may have led into a dead end."""
+        searchers = [s for s in self.searchers if isinstance(s, LookAhead) and not s.piecemeal]
+        if not (searchers and self.twin.actions) and len(self.frames) == 1:
+            return False
+        vetoed, self.whole = self.twin.vetoed, True
+        self.stage.beliefs.undo(self.start)
+        self.stage.improvisers = searchers
+        self._begin([Frame(self.frames[0].desire, failures=self.stage.profile.max_failures)])
+        self.twin.vetoed = vetoed
+        return True
+
+    def _restart_from(self, depth: int) -> None:
+        """Have the real frame at a depth choose afresh."""
+        self.real.unwind(self.intention, depth)
+        if course := self.intention.frames.top().course:
+            course.abandon()
+            course.resumed = True  # It has not failed yet, so it takes no blame.
+
+
+def _imagined(cycle: Cycle, improvisers: list[Improviser], apart: bool) -> Cycle:
+    """Return the cycle in a world that can undo: on its own beliefs, or `apart` on a copy."""
+    if apart:
+        stage = Cycle(
+            Rehearsal(cycle.beliefs.copy()), cycle.library, seed=cycle.rng.getrandbits(31)
+        )
+    else:
+        stage = copy.copy(cycle)
+        stage.world = Rehearsal(cycle.beliefs, cycle.world.dynamics)
+    stage.actor = Actor(stage.world, cycle.actor.constraints)
+    stage.improvisers, stage.profile = improvisers, replace(cycle.profile, reinforce=False)
+    stage.learner = stage.foresight = None
+    return stage

@@ -1,0 +1,53 @@
+"""Taking stock of an intention after the world has changed behind its back."""
+
+from __future__ import annotations
+
+from ifalcon.agent.cycle import Cycle
+from ifalcon.agent.intention import Intention
+from ifalcon.plans.plan import Source
+
+_PARDONS = 16  # How often surprises may lead to one state before tried plans stay barred in it.
+_MEMORY = 4096
+
+
+def attained(cycle: Cycle, intention: Intention) -> int | None:
+    """Return the depth of the outermost frame whose desire holds, if any does."""
+    for depth, frame in enumerate(intention.frames, 1):
+        if not frame.passing and frame.desire.holds(cycle.beliefs):
+            return depth
+    return None
+
+
+def reconsider(cycle: Cycle, intention: Intention, resumed: bool = False) -> None:
+    """Drop the work on goals that came true, and whatever was decided in the old beliefs.
+
+    Plans go on from where they are. Those of a `resumed` intention are not to blame if they break.
+    """
+    if (depth := attained(cycle, intention)) is not None:
+        cycle.unwind(intention, depth)
+    intention.drop_script()
+    intention.unrehearsed, intention.glanced = True, None
+    pardoned = _pardon(intention, cycle.beliefs.fingerprint, cycle.beliefs.domain.changing, resumed)
+    if pardoned:
+        intention.stacked.clear()
+    for frame in intention.frames:
+        if pardoned:
+            frame.tried.clear()
+            frame.reached = None
+            if frame.agenda:
+                frame.agenda.restart()
+        if resumed and (course := frame.course):
+            course.resumed = True
+            if course.source is Source.SEARCHED:  # A path from where the agent no longer is.
+                course.repaired = len(course.body)
+
+
+def _pardon(intention: Intention, state: int, modelled: object, resumed: bool) -> bool:
+    """With no model every effect is a surprise, and so excuses nothing."""
+    if not (modelled or resumed):
+        return False
+    surprises = intention.surprises
+    if len(surprises) > _MEMORY:
+        surprises.clear()
+    surprises[state] = surprises.get(state, 0) + 1
+    return surprises[state] <= _PARDONS

@@ -1,0 +1,383 @@
+"""The agent that users hold: goals go in, handlers are called, and outcomes come out."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
+
+from ifalcon.agent.cycle import Cycle, Improviser, Learner
+from ifalcon.agent.foresight import Foresight
+from ifalcon.agent.improvisers import LookAhead, follow_route
+from ifalcon.agent.profile import LIVE, Profile
+from ifalcon.agent.world import Status
+from ifalcon.errors import InputError, did_you_mean
+from ifalcon.files import PathLike
+from ifalcon.model.beliefs import Beliefs
+from ifalcon.model.domain import Domain, GroundAction, Problem
+from ifalcon.model.logic import OBJECT, Atom, Condition, Variable, conjuncts, free_variables, negate
+from ifalcon.model.matching import Query, holds
+from ifalcon.pddl import parse_condition
+from ifalcon.plans.desire import Desire
+from ifalcon.plans.fit import require_domain
+from ifalcon.plans.library import Library
+from ifalcon.plans.plan import Plan
+from ifalcon.runtime.body import Body, Handler, Result
+from ifalcon.runtime.jobs import Cause, Commitment, Job, Outcome, State
+from ifalcon.runtime.lessons import Lessons
+from ifalcon.runtime.loops import INTERVAL, drive, drive_async
+from ifalcon.runtime.perception import Changes, Reading, Readings, spelled
+from ifalcon.runtime.reporting import Reporter
+from ifalcon.runtime.schedule import Schedule
+from ifalcon.runtime.trace import Event
+from ifalcon.search.budget import Budget
+
+if TYPE_CHECKING:
+    from ifalcon.memory import Memory
+    from ifalcon.runtime.episodes import Episodes, Guess
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+SEARCHERS: tuple[Improviser, ...] = (
+    follow_route,
+    LookAhead(20_000, piecemeal=True, shortest=True),
+    LookAhead(),
+)
+
+
+class Agent:
+    """Pursues goals in a world that it acts on through handlers and sees through sensors.
+
+    `model` is a domain, or a problem whose objects and facts it starts from. `objects` maps types
+    to names. `think` bounds the seconds of thought in a step, and `rehearse` the actions that the
+    agent plays through in its model before it acts. `learner` is "default", None or your own.
+    """
+
+    def __init__(
+        self,
+        model: Domain | Problem,
+        library: Library | Iterable[Plan] = (),
+        *,
+        name: str = "agent",
+        objects: Mapping[str, Iterable[str]] | None = None,
+        facts: Readings = (),
+        seed: int = 0,
+        simulated: bool = False,
+        retries: int = 3,
+        rehearse: int = 1000,
+        think: float | None = None,
+        clock: Callable[[], float] = time.monotonic,
+        improvisers: Sequence[Improviser] | None = None,
+        learner: Learner | Literal["default"] | None = "default",
+        profile: Profile = LIVE,
+    ) -> None:
+        _at_least(0, retries=retries, rehearse=rehearse)
+        self.name = name
+        self.beliefs = Beliefs.of(model) if isinstance(model, Problem) else Beliefs(model)
+        self.domain = domain = self.beliefs.domain
+        self.library = library if isinstance(library, Library) else Library(domain.name, library)
+        require_domain(self.library, domain)
+        self.body = Body(self.beliefs, clock, simulated, retries)
+        if improvisers is None:
+            improvisers = SEARCHERS if domain.changing else ()
+        self.improvisers = list(improvisers)
+        self.cycle = Cycle(self.body, self.library, self.improvisers, None, profile, seed)
+        self.schedule = Schedule(self.cycle, self.body)
+        self.reporter = Reporter(name, self.schedule)
+        if learner is not None:
+            own = None if isinstance(learner, str) else learner
+            self.cycle.learner = Lessons(self.library, own, self.reporter)
+        if rehearse and domain.changing:
+            self.cycle.foresight = Foresight(rehearse)
+        self.episodes: Episodes | None = None
+        self._before_step: list[Callable[[], object]] = []
+        self._after_step: list[Callable[[], object]] = []
+        if think is not None:
+            _above_zero(think=think)
+            self._before_step.append(lambda: setattr(self.cycle, "budget", Budget(think)))
+        for kind, names in (objects or {}).items():
+            for each in names.split() if isinstance(names, str) else names:
+                self.declare(each, kind)
+        self.observe(facts)
+
+    def __repr__(self) -> str:
+        return f"<Agent {self.name!r} with {len(self.jobs)} jobs and {len(self.library)} plans>"
+
+    def does(
+        self, action: str, *, timeout: float = math.inf, retries: int | None = None
+    ) -> Callable[[Function], Function]:
+        """Register an action's handler, which takes the action's objects and fails by False.
+
+        It may be plain, async or a generator, or return another agent's job. Raising is a failure.
+        """
+        if (name := action.lower()) not in self.domain.alternatives:
+            hint = did_you_mean(name, self.domain.alternatives)
+            raise InputError(f"the domain has no action {action!r}", hint=hint)
+        _above_zero(timeout=timeout)
+        _at_least(0, retries=retries or 0)
+
+        def register(function: Function) -> Function:
+            self.body.handlers[name] = Handler(function, timeout, retries)
+            return function
+
+        return register
+
+    def senses(self, sensor: Function, complete: Collection[str] = ()) -> Function:
+        """Call `sensor` before each step and after each action, and `observe` what it returns."""
+        if not self.body.sensors:
+            self._before_step.insert(0, self.body.sense)
+        self.body.sensors.append((sensor, complete))
+        return sensor
+
+    def declare(self, name: str, kind: str = OBJECT) -> None:
+        """Introduce an object of a type."""
+        self.body.perception.declare(name, kind)
+
+    def observe(self, readings: Readings, complete: Collection[str] = ()) -> Changes:
+        """Believe some readings, and return those that were news.
+
+        Facts of the `complete` predicates that the readings leave out become false.
+        """
+        return self.body.perception.observe(readings, complete)
+
+    def believes(self, condition: str | Condition) -> bool:
+        """Return whether a condition is known to hold."""
+        return holds(self.body.perception.condition(condition), self.beliefs)
+
+    def reading(self, atom: str | Atom) -> Reading:
+        """Return a fact's truth or a function's value, or None if it is unknown."""
+        return self.body.perception.read(self.body.perception.atom(atom))
+
+    def query(self, pattern: str) -> list[dict[str, str]]:
+        """Return the bindings of a condition's variables under which it is known to hold."""
+        condition = parse_condition(pattern, self.domain)
+        names = free_variables(condition)
+        query = Query(condition, sought=[Variable(name) for name in names])
+        answers = dict.fromkeys(query.over(self.beliefs)())
+        del self.beliefs.compiled[query]
+        return [dict(zip(names, values, strict=True)) for values in answers]
+
+    def achieve(
+        self,
+        goal: str | Condition,
+        *,
+        priority: float = 0,
+        deadline: float = math.inf,
+        commitment: Commitment | str | None = None,
+        motive: str | Condition | None = None,
+    ) -> Job:
+        """Take on a goal, which must be reached within `deadline` seconds.
+
+        An open-minded goal is one with a `motive`, and is dropped when that no longer holds.
+        """
+        _at_least(0, deadline=deadline)
+        job = self._job(goal, priority)
+        job.commitment = _commitment(commitment, motive is not None)
+        job.motive = None if motive is None else self.body.perception.condition(motive)
+        job.deadline = self.body.clock() + deadline
+        return self.schedule.add(job)
+
+    def maintain(
+        self,
+        condition: str | Condition,
+        *,
+        until: str | Condition | None = None,
+        priority: float = 1,
+    ) -> Job:
+        """Whenever `condition` is known to be false, achieve `until`, or else the condition."""
+        job = self._job(condition if until is None else until, priority)
+        job.trigger = negate(self.body.perception.condition(condition))
+        job.state = State.WAITING
+        return self.schedule.add(job)
+
+    def never(self, condition: str | Condition) -> None:
+        """Take no action that, by the model, would make a condition true."""
+        self.cycle.actor.constraints.forbid(self.body.perception.condition(condition))
+        self.schedule.notice({})
+
+    def veto(self, objects_to: Callable[[GroundAction], bool]) -> None:
+        """Take no action for which a function of yours returns True. It needs no model."""
+        self.cycle.actor.constraints.add_veto(objects_to)
+
+    def cleans_up(self, plan: str, goal: str) -> None:
+        """When a plan fails, achieve a goal, which may use its variables, before going on."""
+        found = {each.name: each for each in self.library}
+        if plan not in found:
+            raise InputError(f"the library has no plan {plan!r}", hint=did_you_mean(plan, found))
+        self.cycle.cleanups[plan] = conjuncts(parse_condition(goal, self.domain))
+
+    def remembers(
+        self,
+        memory: Memory | None = None,
+        *,
+        abstain_below: float = 0.0,
+        approve: Callable[[Guess], bool] | None = None,
+    ) -> Episodes:
+        """Record episodes, obey the memory's reflexes, and recall when all else fails."""
+        from ifalcon.runtime.episodes import Episodes  # NumPy is slow to import.
+
+        if self.episodes:
+            raise InputError("this agent already has a memory", hint="use agent.episodes")
+        self.episodes = Episodes(self.reporter, memory, abstain_below, approve)
+        self.improvisers.append(self.episodes.recall)
+        self._before_step.append(self.episodes.react)
+        return self.episodes
+
+    def before_action(self, listener: Callable[[GroundAction], object]) -> None:
+        self.body.before.append(listener)
+
+    def after_action(self, listener: Callable[[Result], object]) -> None:
+        """Call `listener` when an action has ended and the sensors have been read."""
+        self.body.after.append(listener)
+
+    def listen(self, listener: Callable[[Event], object]) -> None:
+        """Call `listener` with every event. A `Trace` writes them to a file."""
+        self.reporter.add(listener)
+
+    @property
+    def jobs(self) -> list[Job]:
+        """The jobs that have not ended, the most urgent first."""
+        return list(self.schedule.jobs)
+
+    @property
+    def has_work(self) -> bool:
+        """Whether any job can go on without the caller's help, now or after a wait."""
+        stopped = (State.SUSPENDED, State.IN_DOUBT)
+        return any(
+            job.state not in stopped and not (job.trigger and job.state is State.WAITING)
+            for job in self.schedule.jobs
+        )
+
+    @property
+    def waiting(self) -> bool:
+        """Whether another step at once would only find an action still running, or no job."""
+        schedule = self.schedule
+        return self.body.activity is not None or schedule.focus is None
+
+    def step(self) -> bool:
+        """Sense, deliberate, and think until one action is begun or polled. False means idle."""
+        schedule = self.schedule
+        schedule.steps += 1
+        for routine in self._before_step:
+            routine()
+        job = schedule.focus if schedule.settled else schedule.deliberate()
+        if job is not None:
+            assert job.intention
+            try:
+                if self.cycle.step(job.intention) is not Status.RUNNING:
+                    schedule.conclude(job)
+            except BaseException:
+                if self.body.running:  # Interrupted inside a handler.
+                    schedule.doubt(job)
+                raise
+        for routine in self._after_step:
+            routine()
+        if self.body.fault:
+            fault, self.body.fault = self.body.fault, None
+            raise fault
+        return job is not None or self.body.activity is not None
+
+    @overload
+    async def run(self, job: Job, interval: float = ...) -> Outcome: ...
+    @overload
+    async def run(self, job: None = None, interval: float = ...) -> None: ...
+    async def run(self, job: Job | None = None, interval: float = INTERVAL) -> Outcome | None:
+        """Step until a job ends or needs the caller; with no job, until there is no work left."""
+        await drive_async(self.step, [self], job, interval)
+        return job.outcome if job else None
+
+    @overload
+    def run_sync(self, job: Job, interval: float = ...) -> Outcome: ...
+    @overload
+    def run_sync(self, job: None = None, interval: float = ...) -> None: ...
+    def run_sync(self, job: Job | None = None, interval: float = INTERVAL) -> Outcome | None:
+        """As `run`, for a program with no event loop."""
+        drive(self.step, [self], job, interval)
+        return job.outcome if job else None
+
+    def halt(self) -> None:
+        """Cancel the running action. Its job takes it up again in a later step."""
+        if (job := self.schedule.focus) and job.intention and job.intention.pending:
+            self.cycle.actor.halt(job.intention)
+            self.schedule.settled = False
+
+    def crash(self, error: Exception) -> None:
+        """Fail every job but the maintenance goals, because of an exception."""
+        self.halt()
+        for job in self.jobs:
+            if job.trigger is None or job is self.schedule.focus:
+                self.schedule.close(job, State.FAILED, Cause.CRASHED, repr(error), error)
+
+    def tell(self, other: Agent, readings: Readings) -> None:
+        """Have another agent believe some readings."""
+        stated = dict(other.body.perception.statements(readings))
+        self.reporter.message("tell", other.reporter, spelled(stated))
+        other.observe(stated)
+
+    def ask(self, other: Agent, pattern: str) -> list[dict[str, str]]:
+        """Return another agent's answers to a `query`."""
+        self.reporter.message("ask", other.reporter, pattern)
+        return other.query(pattern)
+
+    def request(self, other: Agent, goal: str | Condition, **terms: Any) -> Job:
+        """Have another agent `achieve` a goal. A handler that returns the job waits for it."""
+        self.reporter.message("request", other.reporter, str(goal))
+        return other.achieve(goal, **terms)
+
+    def share(self, other: Agent) -> list[Plan]:
+        """Give another agent the plans that its library lacks, and return them."""
+        require_domain(self.library, other.domain)
+        known = {plan.content for plan in other.library}
+        plans = [plan for plan in self.library if plan.content not in known]
+        for plan in plans:
+            other.library.insert(replace(plan, name=other.library.unused_name(plan.name)))
+        other.library.orders += [o for o in self.library.orders if o not in other.library.orders]
+        self.reporter.message("share", other.reporter, [plan.name for plan in plans])
+        return plans
+
+    def save(self, path: PathLike) -> None:
+        """Write a checkpoint of the beliefs and the jobs, atomically."""
+        from ifalcon.runtime.checkpoint import save
+
+        save(self.schedule, path)
+
+    def autosave(self, path: PathLike) -> None:
+        """Save before every action and after every change, so that no crash can repeat one."""
+        from ifalcon.runtime.checkpoint import Autosave
+
+        self._after_step.append(Autosave(self.schedule, path))
+
+    def restore(self, path: PathLike) -> list[Job]:
+        """Take the beliefs and the jobs of a checkpoint in place of the present ones."""
+        from ifalcon.runtime.checkpoint import restore
+
+        return restore(self.schedule, path)
+
+    def _job(self, goal: str | Condition, priority: float) -> Job:
+        _at_least(-math.inf, priority=priority)
+        desire = Desire(conjuncts(self.body.perception.condition(goal)))
+        return Job(self.schedule, self.schedule.issued + 1, desire, priority)
+
+
+def _commitment(given: Commitment | str | None, has_motive: bool) -> Commitment:
+    if given is None:
+        return Commitment.OPEN_MINDED if has_motive else Commitment.SINGLE_MINDED
+    if given not in list(Commitment):
+        raise InputError(f"unknown commitment {given!r}", hint=f"use {', '.join(Commitment)}")
+    if (given == Commitment.OPEN_MINDED) != has_motive:
+        raise InputError("a goal has a motive if, and only if, it is open-minded")
+    return Commitment(given)
+
+
+def _at_least(least: float, **numbers: float) -> None:
+    for name, number in numbers.items():
+        if not number >= least:
+            raise InputError(f"{name} must be a number from {least} up, got {number!r}")
+
+
+def _above_zero(**seconds: float) -> None:
+    for name, number in seconds.items():
+        if not number > 0:
+            raise InputError(f"{name} must be above 0 seconds, got {number!r}")

@@ -1,0 +1,233 @@
+"""Checkpoints: an agent's beliefs and jobs as JSON, each intention frame by frame."""
+
+from __future__ import annotations
+
+import json
+import math
+from typing import Any
+
+from ifalcon.agent.choice import Option
+from ifalcon.agent.intention import Course, Frame, Intention
+from ifalcon.errors import InputError, Position
+from ifalcon.files import PathLike, read_text, write_text
+from ifalcon.model.beliefs import Beliefs
+from ifalcon.model.domain import GroundAction
+from ifalcon.model.dynamics import Dynamics
+from ifalcon.model.logic import Condition, conjuncts
+from ifalcon.plans.desire import Desire
+from ifalcon.plans.fit import misfit
+from ifalcon.plans.plan import Do, Source
+from ifalcon.plans.recipe import Recipe
+from ifalcon.plans.selection import Candidate
+from ifalcon.plans.text import format_plan, parse_plans
+from ifalcon.runtime.jobs import Cause, Commitment, Job, State
+from ifalcon.runtime.perception import Changes, Perception, snapshot, spelled
+from ifalcon.runtime.schedule import Doubt, Schedule
+from ifalcon.runtime.trace import check_format
+
+FORMAT, VERSION = "ifalcon-checkpoint", 1
+
+_GONE = -1  # The node of a running plan that the library no longer has.
+
+
+def save(schedule: Schedule, path: PathLike) -> None:
+    jobs, focus = list(schedule.jobs), schedule.focus
+    if focus and focus.done and schedule.body.running:  # Its action has yet to stop.
+        jobs.append(focus)
+    record = {
+        "format": FORMAT,
+        "version": VERSION,
+        "domain": schedule.beliefs.domain.name,
+        **snapshot(schedule.beliefs),
+        "never": [str(each) for each in schedule.cycle.actor.constraints.forbidden],
+        "jobs": [_job_record(schedule, job) for job in jobs],
+    }
+    write_text(path, json.dumps(record, ensure_ascii=False) + "\n")
+
+
+class Autosave:
+    """Saves ahead of each action and, when called after a step, if anything has changed."""
+
+    def __init__(self, schedule: Schedule, path: PathLike) -> None:
+        self.schedule, self.path, self.unsaved = schedule, path, True
+        body = schedule.body
+        body.before.append(lambda _: save(schedule, path))
+        for listeners in (body.after, body.on_news, schedule.on_move):
+            listeners.append(self._touch)
+
+    def __call__(self) -> None:
+        if self.unsaved:
+            save(self.schedule, self.path)
+            self.unsaved = False
+
+    def _touch(self, _: object) -> None:
+        self.unsaved = True
+
+
+def restore(schedule: Schedule, path: PathLike) -> list[Job]:
+    """Read the whole file first, so that a bad one leaves the agent as it was."""
+    position, beliefs = Position(str(path)), schedule.beliefs
+    if schedule.body.running:
+        raise InputError("an agent cannot be restored while it acts", position, "halt it first")
+    try:
+        record = json.loads(read_text(path))
+    except (json.JSONDecodeError, RecursionError):
+        record = None
+    check_format(record, FORMAT, VERSION, position)
+    if record.get("domain") != beliefs.domain.name:
+        cause = f"this checkpoint is for {record.get('domain')!r}, not {beliefs.domain.name!r}"
+        raise InputError(cause, position)
+    try:
+        reader = _Reader(schedule, record)
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        cause = error.cause if isinstance(error, InputError) else repr(error)
+        hint = "restore it with the domain that it was saved with"
+        raise InputError(f"the checkpoint is damaged or does not fit: {cause}", position, hint)  # noqa: B904
+    return reader.install()
+
+
+def _job_record(schedule: Schedule, job: Job) -> dict[str, Any]:
+    left = job.deadline - schedule.body.clock()
+    record = {
+        "number": job.number,
+        "goal": str(job.desire),
+        "state": job.state,
+        "priority": job.priority,
+        "seconds_left": left if left < math.inf else None,
+        "commitment": job.commitment,
+        "motive": job.motive and str(job.motive),
+        "trigger": job.trigger and str(job.trigger),
+        "actions": job.actions,
+        "frames": [_frame_record(frame) for frame in job.intention.frames] if job.intention else [],
+        "in_flight": None,
+    }
+    if job.intention and (step := job.intention.pending):
+        doubt = schedule.doubts.get(job)
+        if doubt or schedule.body.running:
+            alternative = schedule.beliefs.domain.alternatives[step.action.name].index(step.action)
+            sides = doubt and [spelled(side) for side in doubt]
+            record["in_flight"] = {"action": str(step), "alternative": alternative, "doubt": sides}
+        else:  # It never began.
+            record["frames"][-1]["course"]["cursor"] -= 1  # type: ignore[index]
+    return record
+
+
+def _frame_record(frame: Frame) -> dict[str, Any]:
+    course = frame.course
+    option = course.option if course else None
+    return {
+        "goal": str(frame.desire),
+        "borrowed": frame.borrowed,
+        "passing": frame.passing,
+        "cleaning": frame.cleaning,
+        "course": course
+        and {
+            "plan": option and format_plan(option.candidate.plan),
+            "steps": None if option else [str(step) for step in course.body],
+            "source": course.source,
+            "binding": course.binding,
+            "cursor": course.cursor,
+            "broken": course.broken,
+        },
+    }
+
+
+class _Reader:
+    def __init__(self, schedule: Schedule, record: dict[str, Any]) -> None:
+        self.schedule, self.domain = schedule, schedule.beliefs.domain
+        self.perception = perception = Perception(Dynamics(Beliefs(self.domain)), lambda _: None)
+        for name, types in record["objects"].items():
+            for kind in types:
+                perception.declare(name, kind)
+        stated = dict.fromkeys(record["facts"], True) | dict.fromkeys(record["unknown"])
+        self.readings = self._readings(stated | record["values"])
+        self.never = [self._condition(text) for text in record["never"]]
+        self.doubts: dict[Job, Doubt | None] = {}
+        self.jobs = [self._job(each) for each in record["jobs"]]
+        if len({job.number for job in self.jobs}) < len(self.jobs):
+            raise ValueError("two jobs have one number")
+
+    def install(self) -> list[Job]:
+        schedule = self.schedule
+        beliefs, perception = schedule.beliefs, schedule.body.perception
+        for job in list(schedule.jobs):
+            schedule.close(job, State.DROPPED, Cause.CANCELLED, "a checkpoint replaced it")
+        for name, types in self.perception.beliefs.objects.items():
+            for kind in types:
+                perception.declare(name, kind)
+        facts = [a for a in (*beliefs.facts, *beliefs.unknown) if a[0] not in self.domain.derived]
+        blank: Changes = {**dict.fromkeys(facts, False), **dict.fromkeys(beliefs.values)}
+        if changes := perception.write(blank | self.readings):
+            perception.on_change(changes)
+        for condition in self.never:
+            schedule.cycle.actor.constraints.forbid(condition)
+        schedule.focus = None
+        for job in self.jobs:
+            if not job.done:
+                schedule.add(job)
+            if doubt := self.doubts.get(job):
+                schedule.doubts[job] = doubt
+            elif job in self.doubts:
+                schedule.doubt(job)
+        return list(schedule.jobs)
+
+    def _readings(self, readings: dict[str, Any]) -> Changes:
+        return dict(self.perception.statements(readings))
+
+    def _condition(self, text: str) -> Condition:
+        return self.perception.condition(str(text))
+
+    def _job(self, record: dict[str, Any]) -> Job:
+        left, state = record["seconds_left"], State(record["state"])
+        job = Job(
+            self.schedule,
+            int(record["number"]),
+            Desire(conjuncts(self._condition(record["goal"]))),
+            float(record["priority"]),
+            math.inf if left is None else self.schedule.body.clock() + left,
+            Commitment(record["commitment"]),
+            self._condition(record["motive"]) if record["motive"] else None,
+            self._condition(record["trigger"]) if record["trigger"] else None,
+            State.PREEMPTED if state is State.RUNNING else state,
+            spent=int(record["actions"]),
+        )
+        if frames := [self._frame(each) for each in record["frames"]]:
+            job.intention = Intention.of(frames, False, self.schedule.cycle.profile.max_depth)
+            job.intention.recent = job.recent
+        if flight := record["in_flight"]:
+            name, *arguments = self.perception.action(flight["action"])
+            action = self.domain.alternatives[name][flight["alternative"]]
+            if job.intention is None or not (frames[-1].course and frames[-1].course.cursor):
+                raise ValueError("an action is in flight outside any plan")
+            job.intention.pending = job.in_doubt = GroundAction(action, tuple(arguments))
+            sides = flight["doubt"]
+            self.doubts[job] = Doubt(*map(self._readings, sides)) if sides else None
+        return job
+
+    def _frame(self, record: dict[str, Any]) -> Frame:
+        desire = Desire(conjuncts(self._condition(record["goal"])))
+        course = self._course(record["course"], desire) if record["course"] else None
+        roles = (bool(record[role]) for role in ("borrowed", "passing", "cleaning"))
+        return Frame(desire, course, *roles)  # type: ignore[arg-type]
+
+    def _course(self, record: dict[str, Any], desire: Desire) -> Course:
+        source, binding = Source(record["source"]), dict(record["binding"])
+        if not set(binding.values()) <= set(self.perception.beliefs.objects):
+            raise ValueError("a binding names an unknown object")
+        if record["plan"] is None:
+            course = Course([Do(self.perception.action(step)) for step in record["steps"]], source)
+        else:
+            (plan,), _ = parse_plans(record["plan"])
+            if reason := misfit(plan, self.domain):
+                raise InputError(reason)
+            usable = self.schedule.cycle.selector.usable()
+            same = (each for each in usable if each.plan.content == plan.content)
+            candidate = next(same, Candidate(_GONE, plan, Recipe.of(plan)))
+            values = tuple(binding[name] for name in candidate.recipe.names)
+            course = Course(plan.body, source, Option(candidate, values), binding)
+            course.choice = candidate.node, values, 0
+        course.cursor, course.broken = int(record["cursor"]), bool(record["broken"])
+        if not 0 <= course.cursor <= len(course.body):
+            raise ValueError("a cursor lies outside its plan")
+        course.desire = desire
+        return course

@@ -1,0 +1,73 @@
+"""Stepping agents until a job ends, with a rest whenever all of them are waiting."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from ifalcon.errors import InputError
+from ifalcon.runtime.activities import Task
+from ifalcon.runtime.jobs import Job, State
+
+if TYPE_CHECKING:
+    from ifalcon.runtime.agent import Agent
+
+INTERVAL = 0.005
+"""Seconds between two steps while the agents wait."""
+
+_BURST = 32  # Steps between two turns of the event loop, while there is no waiting.
+_RESTING = frozenset(
+    (State.SUCCEEDED, State.FAILED, State.DROPPED, State.SUSPENDED, State.IN_DOUBT)
+)
+
+
+def drive(
+    step: Callable[[], bool], agents: Sequence[Agent], job: Job | None, interval: float
+) -> None:
+    for waiting in _pauses(step, agents, job):
+        if waiting:
+            time.sleep(interval)
+
+
+async def drive_async(
+    step: Callable[[], bool], agents: Sequence[Agent], job: Job | None, interval: float
+) -> None:
+    import asyncio
+
+    try:
+        for waiting in _pauses(step, agents, job):
+            tasks = [a.body.activity.future for a in agents if isinstance(a.body.activity, Task)]
+            if waiting and tasks:
+                await asyncio.wait(tasks, timeout=interval, return_when=asyncio.FIRST_COMPLETED)
+            else:
+                await asyncio.sleep(interval if waiting else 0)
+    except asyncio.CancelledError:  # Nobody will be left to watch over the actions.
+        for agent in agents:
+            agent.halt()
+        raise
+
+
+def _pauses(step: Callable[[], bool], agents: Sequence[Agent], job: Job | None) -> Iterator[bool]:
+    """Step on, and yield now and then whether there is nothing to do but wait."""
+    if job and not any(agent.schedule is job.schedule for agent in agents):
+        raise InputError("this job belongs to another agent", hint="run both agents in a Team")
+    first = agents[0].body if len(agents) == 1 else None
+    while True:
+        for _ in range(_BURST):
+            busy = step()
+            if job is None:
+                if not busy and not any(agent.has_work for agent in agents):
+                    return
+            elif job.state is not State.RUNNING and _at_rest(job):
+                return
+            if not busy or first is None or first.activity:
+                break
+        yield not busy or all(agent.waiting for agent in agents)
+
+
+def _at_rest(job: Job) -> bool:
+    """A maintenance goal is at rest while it has nothing to do; no job is while it still acts."""
+    dormant = job.trigger is not None and job.state is State.WAITING
+    acting = job is job.schedule.focus and job.schedule.body.activity is not None
+    return (job.state in _RESTING or dormant) and not acting

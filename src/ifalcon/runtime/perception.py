@@ -1,0 +1,181 @@
+"""Readings, as users and sensors give them, written into beliefs."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from typing import Any, TypeAlias
+
+from ifalcon.errors import InputError, did_you_mean
+from ifalcon.model.beliefs import Beliefs
+from ifalcon.model.domain import GroundAction, Update
+from ifalcon.model.dynamics import Dynamics
+from ifalcon.model.logic import (
+    OBJECT,
+    Atom,
+    Comparison,
+    Condition,
+    Fluent,
+    Literal,
+    conjuncts,
+    ground,
+    show,
+)
+from ifalcon.pddl.formulas import Scope, parse_condition
+from ifalcon.pddl.syntax import Form, only, parse
+
+Reading: TypeAlias = bool | float | None
+"""The truth of a fact or the value of a function. None is unknown."""
+
+Readings: TypeAlias = Mapping[Any, Any] | Iterable[str | Atom] | str
+"""Atoms with their readings, or statements: `(at hall)`, `(not (dark))`, `(= (battery) 80)`."""
+
+Changes: TypeAlias = dict[Atom, Reading]
+
+_REMEMBERED = 2**16  # Spellings whose atoms are kept, since sensors repeat themselves.
+
+
+class Perception:
+    """Checks readings against the domain, and tells `on_change` of those that are news."""
+
+    def __init__(self, dynamics: Dynamics, on_change: Callable[[Changes], None]) -> None:
+        self.dynamics, self.beliefs, self.domain = (
+            dynamics,
+            dynamics.beliefs,
+            dynamics.beliefs.domain,
+        )
+        self.on_change = on_change
+        self._atoms: dict[str | Atom, Atom] = {}
+
+    def declare(self, name: str, kind: str = OBJECT) -> None:
+        name, kind = name.lower(), kind.lower()
+        if kind != OBJECT and kind not in self.domain.types:
+            hint = did_you_mean(kind, self.domain.types, "declare it in the domain")
+            raise InputError(f"unknown type {kind!r}", hint=hint)
+        if (root := parse(name, "<object>")) != [name]:
+            raise InputError(f"{name!r} cannot name an object", hint="use one word")
+        types = self.beliefs.objects.get(root.name(name, "the name of an object"), ())
+        self.beliefs.declare(name, tuple(dict.fromkeys((*types, kind))))
+
+    def condition(self, text: str | Condition) -> Condition:
+        """Read a condition about the objects that the agent knows."""
+        if isinstance(text, str):
+            return parse_condition(text, self.domain, self.beliefs.objects)
+        return text
+
+    def action(self, text: str | Atom) -> Atom:
+        """Read an action's name and arguments."""
+        declared = {action.name: action.parameters for action in self.domain.actions}
+        return self._scope().atom(_form(text), "action", declared)
+
+    def atom(self, text: str | Atom) -> Atom:
+        """Read a fact or a function."""
+        if (atom := self._atoms.get(text)) is None:
+            form, scope = _form(text), self._scope()
+            numeric = form.head in self.domain.functions
+            atom = scope.function(form, form) if numeric else scope.fact(form)
+            if len(self._atoms) == _REMEMBERED:
+                self._atoms.clear()
+            self._atoms[text] = atom
+        return atom
+
+    def read(self, atom: Atom) -> Reading:
+        if atom[0] in self.domain.functions:
+            return self.beliefs.values.get(atom)
+        return None if atom in self.beliefs.unknown else atom in self.beliefs.facts
+
+    def observe(self, readings: Readings, complete: Collection[str] = ()) -> Changes:
+        """Take in all the readings or none. Unlisted facts of `complete` predicates are false."""
+        stated = dict(self.statements(readings))
+        for predicate in [complete] if isinstance(complete, str) else complete:
+            if predicate not in self.domain.predicates:
+                hint = did_you_mean(predicate, self.domain.predicates)
+                raise InputError(f"unknown predicate {predicate!r}", hint=hint)
+            doubted = sorted(atom for atom in self.beliefs.unknown if atom[0] == predicate)
+            for atom in (*self.beliefs.facts.table(predicate), *doubted):
+                stated.setdefault(atom, False)
+        if changes := self.write(stated):
+            self.on_change(changes)
+        return changes
+
+    def write(self, readings: Changes) -> Changes:
+        """Make beliefs agree with checked readings, and return those that were news."""
+        beliefs = self.beliefs
+        changes = {atom: each for atom, each in readings.items() if self.read(atom) != each}
+        for atom, reading in changes.items():
+            if atom[0] in self.domain.functions:
+                beliefs.assign(atom, reading)
+            elif reading is None:
+                beliefs.doubt(atom)
+            elif reading:
+                beliefs.add(atom)
+            else:
+                beliefs.discard(atom)
+        if changes:
+            self.dynamics.derive()
+        return changes
+
+    def touched(self, step: GroundAction) -> list[Atom]:
+        """Return the facts and functions that the model says a step would now set."""
+        deletes, adds = self.dynamics.changes(step)
+        functions = [
+            ground(effect.change.atom, binding)
+            for effect, binding in self.dynamics.firing(step)
+            if isinstance(effect.change, Update)
+        ]
+        return [*deletes, *adds, *functions]
+
+    def statements(self, readings: Readings) -> Iterator[tuple[Atom, Reading]]:
+        if isinstance(readings, Mapping):
+            for key, reading in readings.items():
+                yield self._checked(self.atom(key), reading)
+            return
+        for text in [readings] if isinstance(readings, str) else readings:
+            if not isinstance(text, str) or text in self._atoms:
+                yield self._checked(self.atom(text), True)
+                continue
+            for part in conjuncts(self.condition(text)):
+                match part:
+                    case Literal(atom, positive):
+                        yield self._checked(atom, positive)
+                    case Comparison("=", Fluent(atom), int() | float() as number):
+                        yield self._checked(atom, number)
+                    case _:
+                        hint = "state a fact, its negation, or (= (FUNCTION ...) NUMBER)"
+                        raise InputError(f"{part} cannot be observed", hint=hint)
+
+    def _checked(self, atom: Atom, reading: Any) -> tuple[Atom, Reading]:
+        if atom[0] in self.domain.derived or atom[0] == "=":
+            raise InputError(f"{show(atom)} follows from other facts, and cannot be observed")
+        if reading is None:
+            return atom, None
+        if atom[0] not in self.domain.functions:
+            if reading not in (True, False):
+                raise InputError(f"{show(atom)} must be True, False or None, got {reading!r}")
+            return atom, bool(reading)
+        if isinstance(reading, bool) or not hasattr(reading, "__float__"):
+            raise InputError(f"{show(atom)} must be a number or None, got {reading!r}")
+        return atom, float(reading) if math.isfinite(reading) else None
+
+    def _scope(self) -> Scope:
+        return Scope(self.domain, self.beliefs.objects, closed=True)
+
+
+def spelled(changes: Changes) -> dict[str, Reading]:
+    return {show(atom): reading for atom, reading in changes.items()}
+
+
+def _form(text: str | Atom) -> Form:
+    root = parse(text if isinstance(text, str) else show(tuple(map(str, text))), "<atom>")
+    return only(root, root, "a name and its objects in parentheses")
+
+
+def snapshot(beliefs: Beliefs) -> dict[str, Any]:
+    """Return beliefs as plain values, ready for JSON. Derived facts are left out."""
+    derived = beliefs.domain.derived
+    return {
+        "objects": {name: list(types) for name, types in beliefs.objects.items()},
+        "facts": [show(atom) for atom in beliefs.facts if atom[0] not in derived],
+        "unknown": sorted(map(show, beliefs.unknown)),
+        "values": {show(atom): value for atom, value in beliefs.values.items()},
+    }

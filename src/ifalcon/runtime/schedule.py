@@ -1,0 +1,246 @@
+"""Deliberation: which job has the agent's attention, and what becomes of those that end."""
+
+from __future__ import annotations
+
+import bisect
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ifalcon.agent.cycle import Cycle
+from ifalcon.agent.intention import Intention
+from ifalcon.agent.reconsideration import attained, reconsider
+from ifalcon.agent.world import Status
+from ifalcon.errors import InputError
+from ifalcon.model.logic import Literal
+from ifalcon.model.matching import holds
+from ifalcon.runtime.body import Body
+from ifalcon.runtime.jobs import Cause, Commitment, Job, Outcome, State
+from ifalcon.runtime.perception import Changes
+
+_READY = (State.QUEUED, State.RUNNING, State.PREEMPTED)
+_LONGEST_PAUSE = 256  # Steps between two attempts at a goal that keeps failing.
+
+
+class Doubt(NamedTuple):
+    """The beliefs that hang on an action whose end is unknown: without it, and with it."""
+
+    before: Changes
+    after: Changes
+
+
+class Schedule:
+    """Runs the job with the highest priority, then the earliest deadline, then the oldest."""
+
+    def __init__(self, cycle: Cycle, body: Body) -> None:
+        self.cycle, self.body, self.beliefs = cycle, body, body.beliefs
+        self.jobs: list[Job] = []  # Those not done, the most urgent first.
+        self.focus: Job | None = None
+        self.settled = True  # Whether the focus stands without another look.
+        self.steps = self.issued = 0
+        self.doubts: dict[Job, Doubt] = {}
+        self.on_begin: list[Callable[[Job], object]] = []
+        self.on_move: list[Callable[[Job], object]] = []
+        self.on_attempt: list[Callable[[Job], object]] = []  # Told when an attempt has ended.
+        self._watched: dict[Job, None] = {}
+        self._surprised = False
+        body.on_news.append(self.notice)
+
+    def add(self, job: Job) -> Job:
+        bisect.insort(self.jobs, job, key=_urgency)
+        self.issued = max(self.issued, job.number)
+        patient = job.commitment is Commitment.BLIND
+        if patient or job.deadline < math.inf or job.motive or job.trigger:
+            self._watched[job] = None
+        self.move(job, job.state)
+        return job
+
+    def move(self, job: Job, state: State) -> None:
+        job.state, self.settled = state, False
+        for listener in self.on_move:
+            listener(job)
+
+    def notice(self, changes: Changes) -> None:
+        """Take note of changes that the model did not foretell."""
+        self._surprised, self.settled = True, False
+        if any(atom[0] not in self.beliefs.domain.changing for atom in changes):
+            self.cycle.routes.forget()
+
+    def deliberate(self) -> Job | None:
+        """Return the job to advance in this step. There is none while an action is stopping."""
+        for job in list(self._watched):
+            self._review(job)
+        for job, doubt in list(self.doubts.items()):
+            self._weigh(job, doubt)
+        chosen = next((job for job in self.jobs if job.state in _READY), None)
+        if not self._make_way(chosen):
+            self.settled = False
+            return None
+        if chosen is not self.focus or (chosen and chosen.state is not State.RUNNING):
+            self._turn_to(chosen)
+        elif chosen and chosen.intention and self._surprised and not chosen.intention.pending:
+            reconsider(self.cycle, chosen.intention)
+        if not (chosen and chosen.intention and chosen.intention.pending):
+            self._surprised = False
+        self.settled = not (self._watched or self._surprised or self.doubts)
+        return chosen
+
+    def conclude(self, job: Job) -> None:
+        """Deal with a job whose intention has ended."""
+        if job.done:
+            return
+        assert job.intention
+        if job.intention.status is Status.SUCCEEDED:
+            self._finish(job, State.SUCCEEDED)
+        else:
+            self._finish(job, State.FAILED, *self._diagnose(job.intention))
+
+    def close(
+        self,
+        job: Job,
+        state: State,
+        cause: Cause | None = None,
+        detail: str = "",
+        error: BaseException | None = None,
+    ) -> None:
+        self._record(job, Outcome(str(job.desire), state, job.actions, cause, detail, error))
+        del self.jobs[bisect.bisect_left(self.jobs, _urgency(job), key=_urgency)]
+        self._watched.pop(job, None)
+        self.doubts.pop(job, None)
+        self.move(job, state)
+
+    def doubt(self, job: Job) -> None:
+        """Hold a job whose action was cut off, and make what the action would change unknown."""
+        assert job.intention
+        step, perception = job.intention.pending, self.body.perception
+        assert step
+        before = {atom: perception.read(atom) for atom in perception.touched(step)}
+        with self.beliefs.supposing():
+            self.body.dynamics.apply(step)
+            after = {atom: perception.read(atom) for atom in before}
+        moot = [atom for atom in before if before[atom] != after[atom]]
+        self.body.forsake()
+        self.focus, job.in_doubt = None, step
+        perception.observe(dict.fromkeys(moot))
+        if not job.done:
+            self.doubts[job] = Doubt(*({a: side[a] for a in moot} for side in (before, after)))
+            self.move(job, State.IN_DOUBT)
+
+    def resolve(self, job: Job, happened: bool) -> None:
+        if job not in self.doubts:
+            raise InputError(f"job {job.number} has no action in doubt")
+        assert job.intention
+        doubt, perception = self.doubts.pop(job), self.body.perception
+        readings = doubt.after if happened else doubt.before
+        perception.observe({a: v for a, v in readings.items() if perception.read(a) is None})
+        self.cycle.actor.settle(job.intention, happened)
+        job.in_doubt = None
+        self.move(job, State.PREEMPTED)
+
+    def _weigh(self, job: Job, doubt: Doubt) -> None:
+        """Resolve a doubt once every fact that hangs on it has been seen, and all agree."""
+        facts = [atom for atom in doubt.after if atom[0] not in self.beliefs.domain.functions]
+        for happened, side in enumerate(doubt):
+            if facts and all(side[a] is self.body.perception.read(a) is not None for a in facts):
+                self.resolve(job, bool(happened))
+                return
+
+    def _review(self, job: Job) -> None:
+        beliefs = self.beliefs
+        late = job.deadline < math.inf and self.body.clock() >= job.deadline
+        if late or (job.motive and not holds(job.motive, beliefs)):
+            if job.desire.holds(beliefs):
+                self.close(job, State.SUCCEEDED)
+            elif late:
+                self.close(job, State.FAILED, Cause.DEADLINE, "its deadline passed")
+            else:
+                self.close(job, State.DROPPED, Cause.UNMOTIVATED, f"{job.motive} no longer holds")
+        elif job.state is State.WAITING:
+            step, stale = job.not_before
+            due = self.steps >= step and (self._surprised or beliefs.fingerprint != stale)
+            if self._surprised:
+                job.not_before = step, None
+            if due and (job.trigger is None or holds(job.trigger, beliefs)):
+                self.move(job, State.QUEUED)
+
+    def _make_way(self, chosen: Job | None) -> bool:
+        """Halt the running action unless it is still wanted, and return whether all is clear."""
+        intention = self.focus.intention if self.focus else None
+        if intention is None or intention.pending is None:
+            return True
+        met = attained(self.cycle, intention) if self._surprised else None
+        if chosen is self.focus and met is None and not self.body.halting:
+            return True
+        if met is not None:  # Sensors may see an action's work before its handler returns.
+            wanted = list(intention.frames)[met - 1].desire.parts
+            deletes, adds = self.body.dynamics.changes(intention.pending)
+            effects = [*(Literal(atom, False) for atom in deletes), *map(Literal, adds)]
+            self.body.fulfilled = self.body.activity is not None and any(
+                effect in wanted for effect in effects
+            )
+        return self.cycle.actor.halt(intention)
+
+    def _turn_to(self, job: Job | None) -> None:
+        if self.focus and self.focus is not job and self.focus.state is State.RUNNING:
+            self.move(self.focus, State.PREEMPTED)
+        self.focus = job
+        if job is None:
+            return
+        if job.intention is None:
+            job.intention = Intention(job.desire, False, self.cycle.profile.max_depth)
+            job.intention.recent = job.recent
+            job.intention.unrehearsed = True
+            for listener in self.on_begin:
+                listener(job)
+        elif job.intention.pending is None:
+            reconsider(self.cycle, job.intention, resumed=True)
+        self.move(job, State.RUNNING)
+
+    def _finish(
+        self,
+        job: Job,
+        state: State,
+        cause: Cause | None = None,
+        detail: str = "",
+        error: BaseException | None = None,
+    ) -> None:
+        """End a job, unless it is one that waits for another attempt."""
+        if job.trigger is None and (cause is None or job.commitment is not Commitment.BLIND):
+            self.close(job, state, cause, detail, error)
+            return
+        self._record(job, Outcome(str(job.desire), state, job.actions, cause, detail, error))
+        # A goal that wakes again with nothing done must leave other jobs their turn too.
+        idle = job.intention is not None and not job.intention.actions
+        job.spent, job.intention = job.actions, None
+        job.failures = job.failures + 1 if cause or idle else 0
+        pause = min(2 ** min(job.failures, 16), _LONGEST_PAUSE) if job.failures else 0
+        may_pass = cause in (None, Cause.ACTION_FAILED, Cause.TIMED_OUT)
+        job.not_before = self.steps + pause, None if may_pass else self.beliefs.fingerprint
+        if job.state is not State.SUSPENDED:
+            self.move(job, State.WAITING)
+
+    def _record(self, job: Job, outcome: Outcome) -> None:
+        job.ending = outcome
+        for listener in self.on_attempt:
+            listener(job)
+
+    def _diagnose(self, intention: Intention) -> tuple[Cause, str, BaseException | None]:
+        failure = self.body.last_failure
+        if failure and failure.cause and failure.action in intention.failed:
+            times = intention.failed[failure.action]
+            verb = "timed out" if failure.cause is Cause.TIMED_OUT else "failed"
+            raised = f", raising {failure.error!r}" if failure.error else ""
+            detail = f"{failure.action} {verb} {times} time{'s' * (times != 1)}{raised}"
+            return failure.cause, detail, failure.error
+        if intention.withheld:
+            return Cause.ABSTAINED, f"the guess {intention.withheld} was not taken", None
+        if intention.vetoed:
+            return Cause.FORBIDDEN, intention.vetoed, None
+        if intention.gave_up:
+            return Cause.GAVE_UP, "it met a limit of the profile without making progress", None
+        unmet = [part for part in intention.root.desire.parts if not holds(part, self.beliefs)]
+        return Cause.NO_WAY, f"nothing achieves {' and '.join(map(str, unmet[:3]))}", None
+
+
+def _urgency(job: Job) -> tuple[float, float, int]:
+    return -job.priority, job.deadline, job.number

@@ -1,0 +1,70 @@
+"""Traces: an agent's events as JSON Lines, after a first line that gives the format's version."""
+
+from __future__ import annotations
+
+import json
+from typing import Any, Self, TypeAlias
+
+from ifalcon.errors import InputError, Position
+from ifalcon.files import PathLike, file_errors, read_text
+
+Event: TypeAlias = dict[str, Any]
+
+FORMAT, VERSION = "ifalcon-trace", 1
+
+
+class Trace:
+    """A listener that writes each event as it comes, so that a crash leaves all before it."""
+
+    def __init__(self, path: PathLike) -> None:
+        self.path = path
+        with file_errors(path, "write"):
+            self._file = open(path, "w", encoding="utf-8", buffering=1)  # noqa: SIM115
+        self({"format": FORMAT, "version": VERSION})
+
+    def __call__(self, event: Event) -> None:
+        if not self._file.closed:
+            with file_errors(self.path, "write"):
+                self._file.write(json.dumps(event, ensure_ascii=False) + "\n")
+
+    def close(self) -> None:
+        with file_errors(self.path, "write"):
+            self._file.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def read_trace(path: PathLike) -> list[Event]:
+    """Return a trace's events. A last line that a crash cut short is left out."""
+    lines = read_text(path).split("\n")
+    records: list[Event] = []
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        position = Position(str(path), number)
+        try:
+            record = json.loads(line)
+        except (ValueError, RecursionError):
+            if records and number == len(lines):
+                break
+            record = None
+        if not records:
+            check_format(record, FORMAT, VERSION, position)
+        elif not isinstance(record, dict) or "event" not in record:
+            raise InputError("this line is not an event", position, "remove it")
+        records.append(record)
+    if not records:
+        raise InputError("the trace is empty", Position(str(path)))
+    return records[1:]
+
+
+def check_format(header: object, name: str, version: int, position: Position) -> None:
+    if not isinstance(header, dict) or header.get("format") != name:
+        raise InputError(f"this is not an {name.replace('-', ' ')}", position)
+    if header.get("version") != version:
+        cause = f"this file has version {header.get('version')!r}, and only {version} can be read"
+        raise InputError(cause, position, "upgrade ifalcon")
