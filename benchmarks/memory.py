@@ -131,6 +131,8 @@ def million():
     memory = Memory()
     adding = sum(seconds(memory.add_table, *generate(10_000, seed)) for seed in range(100))
     pause = seconds(memory.recall, states(generate(1)[0])[0])
+    memory.add(states(generate(1)[0])[0], 0.0)
+    memory.recall({})
     # getrusage would count the peak of the process that started this one.
     with open("/proc/self/status") as status:
         peak = next(int(line.split()[1]) for line in status if line.startswith("VmHWM"))

@@ -67,6 +67,7 @@ def test_a_table_gets_the_answers_that_its_rows_would(method, numeric):
     memory.add_table(states, price if numeric else np.where(price > 350, "dear", "cheap"))
     memory.add({"town": "east", "pool": True}, 1 if numeric else "never", "inheritance")
     probes, _ = prices(40, seed=1)
+    probes["town"][0] = "new"
 
     table = memory.recall_table(probes)
 
@@ -97,6 +98,32 @@ def test_values_never_seen_still_get_a_finite_answer(change):
     recall = priced().recall({"area": 100, "town": "east", "pool": False, "noise": 0.5} | change)
 
     assert 0 < recall.action < 5000
+
+
+def test_a_slip_in_even_an_idle_attribute_is_flagged_until_it_has_been_met():
+    memory, state = priced(400), {"area": 100, "town": "east", "pool": False, "noise": 50}
+
+    assert memory.recall(state).unexpected
+    memory.add(state, 200)
+    assert not memory.recall(state).unexpected
+
+
+def test_a_gap_in_a_probe_does_not_pull_the_answer_to_the_average():
+    rng, memory = np.random.default_rng(0), Memory()
+    size = rng.normal(size=400)
+    memory.add_table({"size": size, "like size": size + rng.normal(0, 0.1, 400)}, 10 * size)
+
+    assert memory.recall({"like size": 1.5}).action > 8
+
+
+def test_a_rule_over_two_categories_is_learned():
+    rng, memory = np.random.default_rng(0), Memory()
+    codes = rng.integers(5, size=(6, 1200))
+    states = {f"c{at}": column.astype(str) for at, column in enumerate(codes)}
+    classes = codes[0] + codes[1] > codes[2] + 2
+    memory.add_table({name: column[:800] for name, column in states.items()}, classes[:800])
+
+    assert np.mean(memory.recall_table(states).actions[800:] == classes[800:]) > 0.97
 
 
 def test_the_evidence_adds_up_to_the_answer():

@@ -1,5 +1,6 @@
 """What a recall returns. The explanation is worked out only when it is asked for."""
 
+import copy
 import dataclasses
 import enum
 import functools
@@ -58,7 +59,7 @@ class Recall:
         self.pending: int | None = None  # The trace that awaits this state's real outcome.
         self._echo, self._rule = None, rule
         if rule:
-            self.status, self.guess = Status.REFLEX, rule.action
+            self.status, self.guess = Status.REFLEX, copy.copy(rule.action)
         elif echo and echo.answers[0] == echo.answers[0]:
             self.status, self._echo = Status.RECALLED, echo
             (self.guess,) = self._actions(echo, echo.answers)

@@ -11,14 +11,14 @@ Flags: TypeAlias = NDArray[np.bool_]
 
 
 def with_room(array: NDArray[Any], *shape: int) -> NDArray[Any]:
-    """Return `array`, or a copy half as large again where it is short. New cells are unset."""
+    """Return `array`, or a copy half as large again where it is short."""
     if all(map(int.__le__, shape, array.shape)):
         return array
     sizes = [
         has if need <= has else max(need, has * 3 // 2)
         for need, has in zip(shape, array.shape, strict=True)
     ]
-    larger = np.empty(sizes, array.dtype)
+    larger = np.zeros(sizes, array.dtype)
     larger[tuple(map(slice, array.shape))] = array
     return larger
 

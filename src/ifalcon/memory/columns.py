@@ -110,8 +110,8 @@ class Column:
     def decode(self, number: float) -> Value:
         if number != number:
             return None
-        if not self.numeric:
-            return self.levels[int(number)]
+        if not self.numeric:  # A probe's code may stand for a level that was never learned.
+            return self.levels[int(number)] if number < len(self.levels) else None
         return int(number) if number % 1 == 0 and abs(number) <= 2**53 else float(number)
 
     def _mixed(self, kind: str, value: Value) -> InputError:

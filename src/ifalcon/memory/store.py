@@ -165,7 +165,8 @@ class Store:
         """Add `count` rows, and return their ids."""
         end, ids = self.size + count, range(self.next_id, self.next_id + count)
         if end > len(self.ids):
-            self.ids = with_room(self.ids, end)
+            # Spare room costs nothing until it is used; a copy doubles the size for a while.
+            self.ids = with_room(self.ids, end * 3 // 2)
             self.layers = with_room(self.layers, len(self.ids))
             self.alive = with_room(self.alive, len(self.ids))
             width = len(self.columns)
