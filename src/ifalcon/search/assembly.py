@@ -203,3 +203,30 @@ def _renamed(pairs: Array, rules: Array, facts: Array) -> tuple[Array, Array]:
     left, right = rules[pairs[0]], facts[pairs[1]]
     kept = (left >= 0) & (right >= 0)
     return left[kept], right[kept]
+
+
+def restricted(task: Task, numerics: Numerics, actions: Array) -> tuple[Task, Numerics]:
+    """Return a task with the same states, and only some of the actions, in rising order."""
+    count, first_axiom = len(task.costs), task.strata[0]
+    numbers = _numbering(actions, count)
+    effects = count + np.flatnonzero(numbers[task.owner[count:first_axiom]] >= 0)
+    rules = np.concatenate([actions, effects, np.arange(first_axiom, len(task.owner))])
+
+    def chosen(lists: Array) -> Array:
+        return _lists(lists[rules + 1] - lists[rules], gather(lists, rules)[0])
+
+    needs, owner = chosen(task.needs), numbers[task.owner[rules]]
+    triggers = pack(len(task.negation), *gather(task.needs, rules))
+    task = task._replace(
+        needs=needs,
+        changes=chosen(task.changes),
+        gives=chosen(task.gives),
+        triggers=triggers,
+        watchers=_watchers(needs, triggers, len(actions)),
+        owner=owner,
+        effects=_starts(len(actions), numbers[task.owner[effects]], len(actions)),
+        strata=task.strata - np.int32(first_axiom - len(actions) - len(effects)),
+        costs=task.costs[actions],
+    )
+    updates = chosen(numerics.updates) if len(numerics.tallies) else numerics.updates
+    return task, numerics._replace(updates=updates, costs=numerics.costs[actions])

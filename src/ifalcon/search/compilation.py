@@ -57,7 +57,7 @@ def _dispatcher() -> Any:
 _run = _dispatcher()
 
 
-class _Pause(event.Listener):  # type: ignore[misc]
+class _Pause(event.Listener):
     """Stops a budget's clock at the first sign that Numba really compiles."""
 
     def __init__(self, budget: Budget, stack: ExitStack) -> None:

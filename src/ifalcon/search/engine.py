@@ -16,7 +16,8 @@ from ifalcon.search.kernels.states import Hand
 from ifalcon.search.relations import Array
 from ifalcon.search.task import Numerics, Task
 
-_COST_STEPS = 64  # A cost-aware estimate tells this many costs apart, up to the typical one.
+_BUCKETS = 2048
+_COST_STEPS = 16  # A cost-aware estimate tells this many costs apart, up to the typical one.
 
 
 class Query(NamedTuple):
@@ -27,23 +28,37 @@ class Query(NamedTuple):
     seed: int
 
 
-class Search:
-    """Greedy search; or, given a weight for the estimate, weighted A* for plans below `bound`."""
+class Style(NamedTuple):
+    """How a search is guided."""
 
-    def __init__(
-        self, query: Query, weight: float | None = None, bound: float = math.inf, option: int = 3
-    ) -> None:
-        task = query.task
+    weight: float | None = None  # Of the estimate, in weighted A*. Without it, search is greedy.
+    additive: bool = False  # Whether relaxed plans follow additive costs, and not layers.
+    leaps: bool = False  # Whether a greedy search follows its relaxed plans.
+
+
+class Turn(NamedTuple):
+    """A search, and the totals at which to stop running it if it has no verdict by then."""
+
+    search: Search
+    work: float = math.inf
+    expansions: float = math.inf
+
+
+class Search:
+    """A search for a plan. Only weighted A* heeds costs, and keeps below `bound`."""
+
+    def __init__(self, query: Query, style: Style, bound: float = math.inf) -> None:
+        task, is_greedy = query.task, style.weight is None
         self.query = query
         self.verdict = at.RUNNING
-        self._job = entry.GREEDY if weight is None else entry.CHEAPEST
-        unit, weights = (1.0, np.ones_like(task.costs)) if weight is None else _weights(task.costs)
-        self._weight, self._bound = (weight or 0) * unit, float(bound)
+        self._job = entry.GREEDY if is_greedy else entry.CHEAPEST
+        unit, weights = (1.0, np.ones_like(task.costs)) if is_greedy else _weights(task.costs)
+        self._weight, self._bound = (style.weight or 0) * unit, float(bound)
         self._hand = _hand(query)
-        self._relaxation = _relaxation(query, weights)
+        self._relaxation = _relaxation(query, weights, _BUCKETS if style.additive else 1)
         self._space = _space(query, self._job)
         self._counters = self._space.counters
-        self._counters[at.OPTION] = option
+        self._counters[at.LEAPS] = style.leaps
         self._begun = False
 
     @property
@@ -58,7 +73,24 @@ class Search:
     def promise(self) -> tuple[float, float]:
         """The unmet goals and the estimate at the end of `path`. Less is better."""
         node = self._space.nodes[self._counters[at.BEST]]
-        return (node[at.UNMET], node[at.ESTIMATE]) if self.expansions else (math.inf, math.inf)
+        if self.verdict == at.FOUND:
+            return 0, 0
+        return (
+            (int(node[at.UNMET]), int(node[at.ESTIMATE]))
+            if self.expansions
+            else (math.inf, math.inf)
+        )
+
+    @property
+    def step_work(self) -> int:
+        """About the work of one expansion."""
+        return 1000 + 3 * len(self.query.task.needs)
+
+    def state(self) -> Array:
+        """Return the state at the end of `path`."""
+        width = len(self.query.start)
+        state: Array = self._space.states[self._counters[at.BEST] * width :][:width].copy()
+        return state
 
     def path(self) -> list[int]:
         """Return the actions that lead to the goal, or else to the most promising state."""
@@ -85,8 +117,13 @@ class Search:
             else:
                 self.verdict = verdict
 
+    def discount(self, actions: Array) -> None:
+        """Leave the actions in a mask out of the estimate, by a need that is never met."""
+        self._relaxation.fresh_tallies[np.append(actions, False)[self.query.task.owner]] += 1
+
     def suggest(self, actions: Array, budget: Budget) -> None:
         """Offer a greedy search the states along a path from the start."""
+        runner.SHARED.prepare(self._arrays, budget, len(actions) * (100 + len(self.query.start)))
         self._begin()
         if self._grow(budget, len(actions)):
             start = int(self._counters[at.EDGES])
@@ -102,6 +139,7 @@ class Search:
         if not self._begun:
             self._begun = True
             runner.SHARED.run(entry.BEGIN, self._arrays, 0.0, 0.0)
+            self._counters[at.WORK] = 0
 
     def _grow(self, budget: Budget, extra: int = 0) -> bool:
         """Make room for an expansion and `extra` more nodes, if memory allows."""
@@ -159,7 +197,7 @@ def _hand(query: Query) -> Hand:
     )
 
 
-def _relaxation(query: Query, weights: Array) -> Relaxation:
+def _relaxation(query: Query, weights: Array, buckets: int) -> Relaxation:
     task = query.task
     facts, rules = len(task.negation), len(task.owner)
     tallies = np.append(weights, 0).astype(np.int64)[task.owner] << COST_SHIFT
@@ -174,6 +212,10 @@ def _relaxation(query: Query, weights: Array) -> Relaxation:
         supports=np.empty(facts, np.int32),
         is_goal=is_goal,
         queue=np.empty(facts, np.int32),
+        waiting=np.empty(buckets + len(task.gives), np.int32),
+        links=np.empty(buckets + len(task.gives), np.int32),
+        fresh_ends=np.arange(buckets, dtype=np.int32),
+        ends=np.empty(buckets, np.int32),
         subgoals=np.empty(facts, np.int32),
         ranks=np.zeros(facts, np.int32),
         marks=np.zeros(facts, np.int32),
@@ -202,6 +244,6 @@ def _space(query: Query, job: int) -> at.Space:
         items=np.zeros((capacity, queues), np.int32),
         sizes=sizes,
         turns=np.zeros(queues, np.int64),
-        seen=np.zeros(min(2**22, _capacity(1, 8 * facts**2)) if is_greedy else 0, np.uint32),
+        seen=np.zeros(min(2**22, _capacity(64, 64 * actions)) if is_greedy else 0, np.uint32),
         counters=counters,
     )

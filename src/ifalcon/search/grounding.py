@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bisect
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -70,15 +71,19 @@ class Grounding:
 
     def goal(self, goal: Condition) -> Array | None:
         """Return a goal's facts, or None if what it needs was not all grounded."""
-        for part in conjuncts(goal):
-            if not (
-                self._knows(part.atom) if isinstance(part, Literal) else part in self._compound
-            ):
-                return None
+        if not all(map(self._knows, conjuncts(goal))):
+            return None
         literals = self._goal_literals(goal)
         if not self.assembly.needed[literals].all():
             return None
         return np.unique(self.assembly.facts[literals])
+
+    @cached_property
+    def symbols(self) -> Array:
+        """A number for each fact, shared by those of one predicate and sign."""
+        literals = np.flatnonzero(self.assembly.facts >= 0)
+        starts = np.array(list(self._instantiator.first_literals.values()))
+        return 2 * starts.searchsorted(literals, "right") + (literals & 1)
 
     def state(self, beliefs: Beliefs) -> Array:
         """Return the state for beliefs that this grounding covers, without derived facts."""
@@ -214,8 +219,10 @@ class Grounding:
         )
         return np.concatenate([np.empty(0, np.int64), *groups])
 
-    def _knows(self, atom: Atom) -> bool:
-        predicate, *terms = atom
+    def _knows(self, part: Condition) -> bool:
+        if not isinstance(part, Literal):
+            return part in self._compound
+        predicate, *terms = part.atom
         tracked = (
             predicate in self._instantiator.first_literals
             or predicate not in self._database.changing

@@ -6,7 +6,7 @@ atom with an axiom for each alternative, so nothing is ever multiplied out.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -34,19 +34,18 @@ from ifalcon.search.program import ALWAYS, NEVER, Program
 from ifalcon.search.relations import ROW, Array, Relation, Table, Work, blank, renumbered
 from ifalcon.search.task import OPERATORS
 
-_FUNCTIONS = dict(
-    zip(
-        OPERATORS,
-        (
-            *(np.add, np.subtract, np.multiply),
-            lambda left, right: left / np.where(right == 0, np.nan, right),
-            *(np.less, np.less_equal, np.equal),
-            lambda left, right: (left < right) | (left > right),
-            *(np.greater_equal, np.greater),
-        ),
-        strict=False,
-    )
-)
+_FUNCTIONS: dict[str, Callable[[Array, Array], Array]] = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": lambda left, right: left / np.where(right == 0, np.nan, right),
+    "<": np.less,
+    "<=": np.less_equal,
+    "=": np.equal,
+    "!=": lambda left, right: (left < right) | (left > right),  # False for NaN, like the rest.
+    ">=": np.greater_equal,
+    ">": np.greater,
+}
 _UPDATES = {"increase": "+", "decrease": "-", "scale-up": "*", "scale-down": "/"}
 
 
@@ -90,10 +89,7 @@ class Instantiator:
             case Literal():
                 return _needing(self.instances(condition, table))
             case And(parts):
-                pieces = []
-                for part in parts:
-                    pieces.append((table[ROW], (yield from self.condition(part, table))))
-                return _all(size, pieces)
+                return _all(size, (yield from self._each(parts, table)))
             case ForAll(variables, body):
                 return _all(size, (yield from self._cases(variables, negate(body), body, table)))
         # Rows that agree on the condition's own variables share one new atom.
@@ -129,10 +125,8 @@ class Instantiator:
 
     def _choice(self, condition: Or | Exists, table: Table) -> Work[Array]:
         """Return a literal for each row, true when one of the row's alternatives is."""
-        pieces = []
         if isinstance(condition, Or):
-            for part in condition.parts:
-                pieces.append((table[ROW], (yield from self.condition(part, table))))
+            pieces = yield from self._each(condition.parts, table)
         else:
             body = condition.body
             pieces = yield from self._cases(condition.variables, body, body, table)
@@ -157,6 +151,13 @@ class Instantiator:
         self.program.comparisons.add(literals, self.formulas(comparison, table))
         return literals
 
+    def _each(self, parts: Sequence[Condition], table: Table) -> Work[list[tuple[Array, Needs]]]:
+        pieces = []
+        for part in parts:
+            needs = yield from self.condition(part, table)
+            pieces.append((table[ROW], needs))
+        return pieces
+
     def _cases(
         self, variables: Sequence[Variable], guard: Condition, body: Condition, table: Table
     ) -> Work[list[tuple[Array, Needs]]]:
@@ -171,7 +172,7 @@ class Instantiator:
         return pieces
 
     def _postfix(self, expression: Expression | Comparison, table: Table) -> list[Array]:
-        """Return a column for each token. See `Task.formulas`."""
+        """Return a column for each token. See `Numerics.formulas`."""
         if not self.is_static(expression):
             match expression:
                 case Fluent(atom):

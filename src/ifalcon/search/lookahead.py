@@ -75,7 +75,7 @@ class Lookahead:
             if self._portfolio is None or self._grounding is None:
                 return Result(Outcome.OUT_OF_BUDGET)
             while self._suggestions:
-                self._portfolio.suggest(self._grounding.actions(self._suggestions.pop(0)), budget)
+                self._portfolio.suggest(self._grounding.actions(self._suggestions.pop(0)))
             decided = self._portfolio.advance(budget, allowed)
         except MemoryError:
             budget.out_of_memory = True
@@ -128,5 +128,5 @@ class Lookahead:
         if goal is not None:
             task, numerics, *_ = self._grounding.assembly
             query = Query(task, numerics, self._grounding.state(beliefs), goal, self._seed)
-            self._portfolio = Portfolio(query, self._shortest, self._bound)
+            self._portfolio = Portfolio(query, self._grounding.symbols, self._shortest, self._bound)
         return goal is not None

@@ -115,7 +115,10 @@ class Relation:
 
 
 class Pattern(NamedTuple):
-    """Terms that must form one of the tuples numbered from `start` up to `stop`."""
+    """Terms that must form one of the tuples numbered from `start` up to `stop`.
+
+    Only the pattern that a join begins with may have a `start`.
+    """
 
     relation: Relation
     terms: Atom

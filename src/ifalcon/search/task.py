@@ -39,7 +39,7 @@ class Task(NamedTuple):
 class Numerics(NamedTuple):
     formulas: Buffer  # Lists, in postfix: 2 * slot, 2 * constant + 1, or ~operator.
     constants: Buffer
-    comparisons: Buffer  # Rows of fact and formula.
+    comparisons: Buffer  # A fact and its formula, one pair after another.
     updates: Buffer  # Lists, by rule, of formula, slot and operator, one update after another.
     costs: Buffer  # By action: the formula of a cost that can change, or -1.
     tallies: Buffer  # By slot: whether nothing reads it, so all that counts is to have a value.

@@ -12,11 +12,11 @@ from ifalcon.search.kernels.space import (
     ESTIMATE,
     EXHAUSTED,
     EXPANSIONS,
-    FOLLOW_WORK,
     FOUND,
+    LEAP_WORK,
+    LEAPS,
     LEAST_ESTIMATE,
     NEXT,
-    OPTION,
     PARENT,
     PREFERRED_END,
     UNEVALUATED,
@@ -38,7 +38,7 @@ from ifalcon.search.task import Buffer, Numerics, Task
 # The odd ones offer only preferred actions. The last holds nodes that await evaluation.
 BY_ESTIMATE, BY_ESTIMATE_PREFERRED, BY_NOVELTY, BY_NOVELTY_PREFERRED, SUGGESTED = range(5)
 QUEUES = 5
-_REWARD = 1000  # Turns that the lists of preferred actions gain by progress.
+_REWARD = 10  # Turns that the lists of preferred actions gain by progress.
 
 
 def greedy(task: Task, numerics: Numerics, hand: Hand, relaxation: Relaxation, space: Space) -> int:
@@ -69,9 +69,8 @@ def greedy(task: Task, numerics: Numerics, hand: Hand, relaxation: Relaxation, s
             space.turns[BY_NOVELTY_PREFERRED] -= _REWARD
         _open(task, hand, relaxation, space, node)
         closer = node == 0 or estimate < nodes[nodes[node, PARENT], ESTIMATE]
-        if counters[OPTION] & 1 and (
-            progress or (closer and 3 * counters[FOLLOW_WORK] < counters[WORK])
-        ):
+        affordable = 3 * counters[LEAP_WORK] < counters[WORK]
+        if counters[LEAPS] and (progress or (closer and affordable)):
             _leap(task, numerics, hand, relaxation, space, node)
     return status(space)
 
@@ -102,7 +101,7 @@ def _leap(
     start = counters[EDGES]
     length, work = follow(task, numerics, hand, relaxation, space.edges[start:])
     counters[WORK] += work
-    counters[FOLLOW_WORK] += work
+    counters[LEAP_WORK] += work
     if length > 1:
         child = register(space, hand.state, node, start, start + length)
         if space.nodes[child, ESTIMATE] == UNEVALUATED:
@@ -140,6 +139,6 @@ def _open(task: Task, hand: Hand, relaxation: Relaxation, space: Space, node: in
     before = space.states[stop - len(hand.bits) : stop]
     size, effort = novelty(hand, before, space.seen, (unmet * 4099 + estimate) & 0xFFFFFF, same)
     counters[WORK] += work + effort + 8 * count + 200
-    for queue in range(SUGGESTED if counters[OPTION] & 2 else BY_NOVELTY):
+    for queue in range(SUGGESTED):
         key = estimate + (0.0 if queue < BY_NOVELTY else size * 2.0**50 + unmet * 2.0**30)
         push(space.keys, space.items, space.sizes, queue, key, node)

@@ -19,6 +19,7 @@ _UNMET = (1 << COST_SHIFT) - 1
 _DEAREST = 1 << 22
 UNREACHED = 1 << 30
 _HELD, _ASSUMED = -1, -2  # In place of a supporting rule.
+_USEFUL, _PLANNED, _HARMLESS = 1 << 32, 1 << 33, 1 << 34  # Merits of an action to follow.
 
 
 class Relaxation(NamedTuple):
@@ -28,7 +29,11 @@ class Relaxation(NamedTuple):
     costs: Buffer
     supports: Buffer  # By fact: the rule that gives it most cheaply.
     is_goal: Buffer
-    queue: Buffer
+    queue: Buffer  # The facts reached, in the order taken up.
+    waiting: Buffer  # By entry of a bucket: its fact.
+    links: Buffer  # By entry: the next in its bucket.
+    fresh_ends: Buffer  # By bucket: its last entry.
+    ends: Buffer
     subgoals: Buffer  # The facts that the relaxed plan achieves, earliest first.
     ranks: Buffer  # By fact: its place in `subgoals`, from 1, or else 0.
     marks: Buffer  # By fact. All zero between calls.
@@ -38,18 +43,15 @@ class Relaxation(NamedTuple):
 def relax(task: Task, hand: Hand, relaxation: Relaxation) -> tuple[int, int]:
     """Find a plan that ignores deletes. Return its cost, or `DEAD_END`, and the work done.
 
-    Facts are taken up in breadth-first order, which needs no heap; until its turn, a fact
-    keeps the support with the least additive cost.
+    Facts wait in buckets by additive cost, and the last bucket takes all that cost more. So with
+    a single bucket they are taken up breadth first, each with its cheapest support until then.
     """
-    triggers, gives, queue, is_goal = (
-        task.triggers,
-        task.gives,
-        relaxation.queue,
-        relaxation.is_goal,
-    )
+    triggers, gives, queue = task.triggers, task.gives, relaxation.queue
     tallies, costs, supports = relaxation.tallies, relaxation.costs, relaxation.supports
+    links, waiting, ends = relaxation.links, relaxation.waiting, relaxation.ends
     copy(tallies, relaxation.fresh_tallies)
     copy(costs, relaxation.fresh_costs)
+    copy(ends, relaxation.fresh_ends)
     work = 20 + (len(tallies) + len(costs)) // 4
     tail = list_facts(hand.bits, queue)
     for fact in queue[:tail]:
@@ -58,29 +60,43 @@ def relax(task: Task, hand: Hand, relaxation: Relaxation) -> tuple[int, int]:
         if costs[fact]:
             costs[fact], supports[fact], queue[tail] = 1, _ASSUMED, fact
             tail += 1
-    head, unmet = 0, len(hand.goal)
-    while head < tail:
+    # Entry `b` heads bucket `b`, and `entry` is the last one taken from the present bucket.
+    last, entries, taken = len(ends) - 1, len(ends), len(ends)
+    head, bucket, entry, unmet = 0, 0, 0, len(hand.goal)
+    while head < tail or taken < entries:
+        if head == tail:
+            while entry == ends[bucket]:
+                entry = bucket = bucket + 1
+            entry = links[entry] + 0
+            taken += 1
+            if costs[waiting[entry]] < 0:
+                continue
+            queue[tail] = waiting[entry]
+            tail += 1
         fact = queue[head]
         head += 1
-        unmet -= is_goal[fact]
+        unmet -= relaxation.is_goal[fact]
         if not unmet:
-            return _extract(task, hand, relaxation, head), work + 3 * head
+            return _extract(task, hand, relaxation, head), work + 6 * head
         change = (costs[fact] << COST_SHIFT) - 1
-        costs[fact] = 0  # No rule can support it from now on, so supports form no cycle.
+        costs[fact] = -1  # No rule can support it from now on, so supports form no cycle.
         work += triggers[fact + 1] - triggers[fact]
         for rule in triggers[triggers[fact] : triggers[fact + 1]]:
             tally = tallies[rule] = tallies[rule] + change
-            if not tally & _UNMET:
-                cost = min(tally >> COST_SHIFT, _DEAREST)
-                work += 4
-                for at in range(gives[rule], gives[rule + 1]):
-                    given = gives[at]
-                    if cost < costs[given]:
-                        if costs[given] == UNREACHED:
-                            queue[tail] = given
-                            tail += 1
-                        costs[given], supports[given] = cost, rule
-    return DEAD_END, work + 3 * head
+            if tally & _UNMET:
+                continue
+            cost = min(tally >> COST_SHIFT, _DEAREST)
+            work += 4
+            for at in range(gives[rule], gives[rule + 1]):
+                given = gives[at]
+                if cost < costs[given]:
+                    if cost < last or costs[given] == UNREACHED:
+                        place = max(bucket, min(cost, last))
+                        waiting[entries], links[ends[place]] = given, entries
+                        ends[place] = entries
+                        entries += 1
+                    costs[given], supports[given] = cost, rule
+    return DEAD_END, work + 6 * head
 
 
 def _extract(task: Task, hand: Hand, relaxation: Relaxation, reached: int) -> int:
@@ -159,13 +175,8 @@ def _choose(task: Task, hand: Hand, relaxation: Relaxation, count: int) -> int:
     The best spoils no other such option, is the one planned, and gives the earliest subgoal.
     """
     needs, gives, changes, bits = task.needs, task.gives, task.changes, hand.bits
-    options, ranks, marks, merits = (
-        hand.options,
-        relaxation.ranks,
-        relaxation.marks,
-        relaxation.tallies,
-    )
-    useful = 0
+    options, ranks, marks = hand.options, relaxation.ranks, relaxation.marks
+    merits, useful = relaxation.tallies, 0
     for action in options[:count]:
         merit = 0
         for effect in range(task.effects[action] - 1, task.effects[action + 1]):
@@ -173,11 +184,12 @@ def _choose(task: Task, hand: Hand, relaxation: Relaxation, count: int) -> int:
             if rule == action or satisfied(needs, rule, bits):
                 for fact in gives[gives[rule] : gives[rule + 1]]:
                     if ranks[fact]:
-                        planned = relaxation.supports[fact] == rule
-                        merit = max(merit, (2 + planned << 32) - ranks[fact])
-        for change in changes[changes[action] : changes[action + 1]]:
-            if change < 0 and relaxation.is_goal[~change] and holds(bits, ~change):
-                merit = 0 if merit < 2 << 32 else merit
+                        bonus = _PLANNED if relaxation.supports[fact] == rule else 0
+                        merit = max(merit, _USEFUL + bonus - ranks[fact])
+        if merit < _PLANNED:  # A stand-in may not undo a goal.
+            for change in changes[changes[action] : changes[action + 1]]:
+                if change < 0 and relaxation.is_goal[~change] and holds(bits, ~change):
+                    merit = 0
         if merit:
             options[useful], merits[action] = action, merit
             useful += 1
@@ -185,12 +197,12 @@ def _choose(task: Task, hand: Hand, relaxation: Relaxation, count: int) -> int:
                 marks[fact] += 1
     best, most = -1, 0
     for action in options[:useful]:
-        harmless = 1
+        bonus = _HARMLESS
         for change in changes[changes[action] : changes[action + 1]]:
             if change < 0 and marks[~change] > 1:
-                harmless = 0
-        if merits[action] + (harmless << 36) > most:
-            best, most = action + 0, merits[action] + (harmless << 36)
+                bonus = 0
+        if merits[action] + bonus > most:
+            best, most = action + 0, merits[action] + bonus
     for action in options[:useful]:
         for fact in needs[needs[action] : needs[action + 1]]:
             marks[fact] = 0

@@ -25,8 +25,8 @@ UNEVALUATED = -2
     BEST,  # The most promising node.
     LEAST_ESTIMATE,
     URGENT,  # A node to evaluate before any other, or -1.
-    FOLLOW_WORK,
-    OPTION,
+    LEAPS,  # Whether a greedy search follows its relaxed plans.
+    LEAP_WORK,
 ) = range(15)
 COUNTERS = 15
 

@@ -185,10 +185,11 @@ def _operate(operator: int, left: float, right: float) -> float:
         return left * right
     if operator == codes.DIVIDE:
         return left / right if right else math.nan
+    verdict = False  # It stays so if a side has no value.
     if left < right:
-        return 1.0 if operator in (codes.LESS, codes.AT_MOST, codes.UNEQUAL) else 0.0
-    if left > right:
-        return 1.0 if operator in (codes.MORE, codes.AT_LEAST, codes.UNEQUAL) else 0.0
-    return (
-        1.0 if left == right and operator in (codes.EQUAL, codes.AT_MOST, codes.AT_LEAST) else 0.0
-    )
+        verdict = operator in (codes.LESS, codes.AT_MOST, codes.UNEQUAL)
+    elif left > right:
+        verdict = operator in (codes.MORE, codes.AT_LEAST, codes.UNEQUAL)
+    elif left == right:
+        verdict = operator in (codes.EQUAL, codes.AT_MOST, codes.AT_LEAST)
+    return 1.0 if verdict else 0.0
