@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
-from ifalcon.model.logic import Atom, Binding, Condition, Literal, ground, substitute
-from ifalcon.model.matching import holds
+from ifalcon.agent.estimates import UNPLANNED, UNSEEN, Estimator
+from ifalcon.model.logic import Binding, Condition, substitute
 from ifalcon.plans.desire import Agenda, Desire
-from ifalcon.plans.plan import Do
+from ifalcon.plans.plan import Source
 from ifalcon.plans.recipe import OpenSubgoal, Recipe, Values
 from ifalcon.plans.selection import Candidate, Selector
 from ifalcon.search.routes import Routes
 
-_DEPTH = 2  # Levels of subgoals that an estimate follows through the library.
-_DISTANT = 2.0  # The guess for a subgoal below that depth.
-_UNPLANNED = 1e6  # The guess for one that no plan answers.
+_DEPTHS = (2, 4, 7)  # Levels of subgoals to look into, deeper while no binding is seen to work.
 
 
 class Option(NamedTuple):
@@ -38,10 +36,10 @@ class Option(NamedTuple):
 
 class Chooser:
     def __init__(self, selector: Selector, routes: Routes, breadth: int) -> None:
-        self.selector, self.routes, self.breadth = selector, routes, breadth
-        self.beliefs = selector.beliefs
+        self.selector, self.breadth = selector, breadth
+        self.estimator = Estimator(selector, routes)
         self._persistence = min(breadth**2, 1000)  # Bindings to scan while all look hopeless.
-        self._cheapest: dict[Recipe, float] = {}  # The least work that a recipe has ever needed.
+        self._records: dict[tuple[Recipe, int], float] = {}  # The least work ever needed.
 
     def choose(
         self,
@@ -50,97 +48,65 @@ class Chooser:
         barred: Callable[[int, Values], bool],
         vigilance: float | None = None,
     ) -> Option | None:
-        """Return the most active plan that has a binding not barred, with its cheapest binding."""
+        """Return the most active plan that has a binding not barred, with its cheapest binding.
+
+        A learned plan whose subgoals seem out of reach is reset, unless all the others are too.
+        """
+        fallback = None
         for candidate, bindings in self.selector.resonate(desire, agenda, vigilance):
+            node, plan, recipe, _, _ = candidate
             for values in bindings:
-                if barred(candidate.node, values):
+                if barred(node, values):
                     continue
-                if candidate.recipe.delegates:
-                    node = candidate.node
-                    others = (each for each in bindings if not barred(node, each))
-                    cheapest = self._cheapest_of(candidate.recipe, values, others)
-                    if cheapest is None:
-                        break
-                    values = cheapest
-                return Option(candidate, values)
-        return None
-
-    def complete(self, subgoal: OpenSubgoal, binding: Binding) -> Binding | None:
-        """Bind a subgoal's free variables so that it is cheapest to reach, if any values fit."""
-        given = [binding[name] for name in subgoal.given]
-        for values in subgoal.met.over(self.beliefs)(*given):
-            return dict(zip(subgoal.sought, values, strict=True))
-        best, least = None, math.inf
-        allowed = subgoal.allowed.over(self.beliefs)(*given)
-        for values in islice(allowed, self._persistence):
-            extended = {**binding, **dict(zip(subgoal.sought, values, strict=True))}
-            work = self._subgoal_work(subgoal.targets, extended, _DEPTH, {})
-            if best is None or work < least:
-                best, least = extended, work
-                if work <= 1:
-                    break
-        return best
-
-    def _cheapest_of(
-        self, recipe: Recipe, first: Values, others: Iterator[Values]
-    ) -> Values | None:
-        second = next(others, None)
-        if second is None:
-            return first
-        best, least, record = None, math.inf, self._cheapest.get(recipe, -1)
-        for count, values in enumerate(chain((first, second), others), 1):
-            work = self._work(recipe, values, _DEPTH, {})
-            if work < least:
-                best, least = values, work
-            if least <= record or count >= (
-                self.breadth if least < _UNPLANNED else self._persistence
-            ):
+                if not recipe.delegates:
+                    return Option(candidate, values)
+                others = (each for each in bindings if not barred(node, each))
+                second, trusted = next(others, None), plan.origin is not Source.LEARNED
+                if second is None and (trusted or self._is_only(desire, vigilance)):
+                    return Option(candidate, values)
+                rivals = chain([values], () if second is None else [second], others)
+                ways = (dict(zip(recipe.names, each, strict=True)) for each in rivals)
+                self.estimator.begin(desire.only)
+                best, work = self._cheapest(recipe, ways, 0, self.breadth)
+                option = Option(candidate, tuple(best.values()))
+                if trusted or work < UNSEEN:
+                    return option
+                fallback = fallback or (option if work < math.inf else None)
                 break
-        if least < self._cheapest.get(recipe, _UNPLANNED):
-            self._cheapest[recipe] = least
-        return best
+        return fallback
 
-    def _work(self, recipe: Recipe, values: Values, depth: int, moved: dict[Atom, Atom]) -> float:
-        """Estimate a body's cost. `moved` follows the travellers along it."""
-        binding = dict(zip(recipe.names, values, strict=True))
-        late = recipe.open_subgoals(self.beliefs.domain.changing)
-        work = 0.0
-        for place, step in enumerate(recipe.body):
-            if isinstance(step, Do) or place in late or (recipe.recurs and step is recipe.body[-1]):
-                work += 1
-            elif all(name in binding for name in recipe.step_variables[place]):
-                work += self._subgoal_work(step.goal, binding, depth, moved)
-        return work
+    def complete(
+        self, recipe: Recipe, place: int, subgoal: OpenSubgoal, binding: Binding
+    ) -> Binding | None:
+        """Bind a subgoal's free variables so that the rest of the body is cheapest, if any fit."""
+        self.estimator.begin(None)
+        ways = self.estimator.completions(subgoal, binding)
+        return self._cheapest(recipe, ways, place, self._persistence)[0] or None
 
-    def _subgoal_work(
-        self, parts: Iterable[Condition], binding: Binding, depth: int, moved: dict[Atom, Atom]
-    ) -> float:
-        work = 0.0
-        for part in parts:
-            if isinstance(part, Literal):
-                part = Literal(ground(part.atom, binding), part.positive)
-                if part.positive and (trip := self._trip(part.atom, moved)) is not None:
-                    work += trip
-                    continue
-            else:
-                part = substitute(part, binding)
-            if not holds(part, self.beliefs):
-                work += self._plan_work(part, depth, moved) if depth else _DISTANT
-        return work
+    def _is_only(self, desire: Desire, vigilance: float | None) -> bool:
+        ranking = self.selector.ranking(desire, vigilance)
+        return len(ranking) == 1 and len(ranking[0]) == 1
 
-    def _trip(self, place: Atom, moved: dict[Atom, Atom]) -> float | None:
-        routes = self.routes
-        if not routes.is_place(place):
-            return None
-        traveller = routes.positions[place[0]].traveller(place)
-        source = moved.get(traveller) or routes.whereabouts(place)
-        if source is None:
-            return None
-        moved[traveller] = place
-        return routes.distance(source, place)
-
-    def _plan_work(self, goal: Condition, depth: int, moved: dict[Atom, Atom]) -> float:
-        for candidate, bindings in self.selector.resonate(Desire((goal,))):
-            for values in bindings:
-                return self._work(candidate.recipe, values, depth - 1, moved)
-        return _UNPLANNED
+    def _cheapest(
+        self, recipe: Recipe, ways: Iterator[Binding], start: int, breadth: int
+    ) -> tuple[Binding, float]:
+        """Compare `breadth` bindings, or stop at one as cheap as any that there has ever been."""
+        estimator, key = self.estimator, (recipe, start)
+        record = self._records.get(key, -1)
+        best: Binding = {}
+        least, seen = math.inf, list[Binding]()
+        for depth in _DEPTHS:
+            again, seen, least = seen, [], math.inf
+            for binding in again or islice(ways, self._persistence):
+                seen.append(binding)
+                work = estimator.work(recipe, binding, depth, start)
+                if work < least or not best:
+                    best, least = binding, work
+                enough = least < UNSEEN and len(seen) >= breadth
+                if least <= record or enough or estimator.effort <= 0:
+                    break
+            if not UNSEEN <= least < UNPLANNED or estimator.effort <= 0:
+                break
+        if least < self._records.get(key, UNSEEN):
+            self._records[key] = least
+        return best, least

@@ -49,6 +49,8 @@ def draft_plan(
     unknown = set(_variables(outline.incidental)).difference(anchored)
     context = [part for part in context if unknown.isdisjoint(free_variables(part))]
 
+    context = _connected(context, [*action.variables, *_variables([goal, *fluent])])
+
     # Where several places would do, choose one on setting out.
     subgoals: list[list[Condition]] = []
     for subgoal in outline.subgoals:
@@ -87,6 +89,16 @@ def draft_plan(
 
 def _variables(parts: Iterable[Condition]) -> list[str]:
     return free_variables(And(tuple(parts)))
+
+
+def _connected(context: list[Condition], variables: list[str]) -> list[Condition]:
+    """Leave out the parts that share no variable, however indirectly, with the rest of a plan."""
+    reached, size = set(variables), -1
+    while size < len(reached):
+        size = len(reached)
+        for names in map(free_variables, context):
+            reached.update(names if reached.intersection(names) else ())
+    return [part for part in context if reached.issuperset(free_variables(part))]
 
 
 def _readable_names(used: list[str], reserved: Sequence[str]) -> dict[str, str]:

@@ -12,15 +12,19 @@ from ifalcon.model.domain import Domain
 from ifalcon.model.logic import (
     OBJECT,
     TRUE,
+    And,
     Atom,
+    Exists,
     Literal,
+    conjunction,
     conjuncts,
+    free_variables,
     negate,
     required_literals,
 )
 from ifalcon.model.moves import Move, positions
 from ifalcon.plans.desire import kind, ordered_pairs
-from ifalcon.plans.plan import Do, GoalOrder, Plan, Record, Source
+from ifalcon.plans.plan import Achieve, Do, GoalOrder, Plan, Record, Source
 
 _MAX_ORDERS = 40
 _MAX_GOALS = 60  # Of one problem; a relation that matters shows among so many.
@@ -54,6 +58,9 @@ def clearing_plans(domain: Domain) -> list[Plan]:
             if need.atom[0] in domain.changing and need.atom[0] != move.source[0]
         ]
         context = [need for need in needs if need not in obstacles]
+        if obstacles and (permit := _permit_plan(move, obstacles, domain)):
+            plans.append(permit)
+            continue
         wanted = {kind(Literal(move.target)), *map(kind, obstacles)}
         for effect in move.action.effects if obstacles else ():
             if isinstance(effect.change, Literal) and kind(effect.change) in wanted:
@@ -91,6 +98,33 @@ def passing_plans(domain: Domain) -> list[Plan]:
             )
         )
     return plans
+
+
+def _permit_plan(move: Move, obstacles: list[Literal], domain: Domain) -> Plan | None:
+    """Where a move needs the same wherever it goes, such as a driver, get that and then travel."""
+    ends = set(move.source) ^ set(move.target)
+    if any(ends.intersection(obstacle.atom) for obstacle in obstacles):
+        return None
+    goal, types = Literal(move.target), {p.name: p for p in move.action.parameters}
+    names = free_variables(And((goal, *obstacles)))
+    statics = [
+        need
+        for need in required_literals(move.action.precondition)
+        if need.atom[0] not in domain.changing and set(free_variables(need)) <= set(names)
+    ]
+    others = tuple(types[name] for name in names if name not in move.target)
+    permitted = conjunction(obstacles)
+    record = Record(steps=5)
+    return Plan(
+        name=f"{goal.atom[0]}-prepare-to-{move.action.name}",
+        goal=(goal,),
+        when=(*statics, negate(Exists(others, permitted) if others else permitted)),
+        body=(*(Achieve((obstacle,)) for obstacle in obstacles), Achieve((goal,))),
+        variables=tuple(types[name] for name in names if OBJECT not in types[name].types),
+        utility=round(record.reward, 3),
+        origin=Source.LEARNED,
+        record=record,
+    )
 
 
 def _moves(domain: Domain) -> list[Move]:

@@ -13,7 +13,17 @@ from functools import lru_cache
 
 from ifalcon.model.domain import GroundAction
 from ifalcon.model.dynamics import Dynamics
-from ifalcon.model.logic import And, Atom, Literal, Variable, conjuncts, is_variable, leaves
+from ifalcon.model.logic import (
+    And,
+    Atom,
+    Literal,
+    Variable,
+    conjuncts,
+    ground,
+    is_variable,
+    leaves,
+    required_literals,
+)
 from ifalcon.model.matching import Query, compile_atoms
 from ifalcon.model.moves import Move, positions
 
@@ -112,13 +122,16 @@ class Routes:
         return known.trees[source]
 
     def _carries(self, move: Move, atom: Atom, owner: tuple[int, ...]) -> bool:
-        types = dict(move.action.parameters)
+        """Return whether a move is for an atom's owner, by its types and its static facts."""
+        binding = {move.source[place]: atom[place] for place in owner}
+        types, domain = dict(move.action.parameters), self.beliefs.domain
         return all(
-            atom[place] in self.beliefs.members(types[term])
-            if term in types
-            else atom[place] == term
-            for place in owner
-            for term in [move.source[place]]
+            name in self.beliefs.members(types[term]) if term in types else name == term
+            for term, name in binding.items()
+        ) and all(
+            self.beliefs.satisfies(Literal(ground(need, binding), positive))
+            for need, positive in required_literals(move.action.precondition)
+            if need[0] not in domain.changing and set(filter(is_variable, need)) <= set(binding)
         )
 
 
