@@ -10,13 +10,14 @@ import random
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
+from ifalcon.agent import stack
 from ifalcon.agent.acting import Actor
 from ifalcon.agent.choice import Chooser, Option
 from ifalcon.agent.intention import Choice, Course, Deed, Draft, Frame, Intention
 from ifalcon.agent.profile import DEFAULT, Profile
 from ifalcon.agent.reasons import preconditions, unmet_context
-from ifalcon.agent.world import FAILED, RUNNING, SUCCEEDED, Status, World
-from ifalcon.model.logic import Condition, free_variables, ground, is_variable, substitute
+from ifalcon.agent.world import RUNNING, Status, World
+from ifalcon.model.logic import Condition, ground, is_variable, substitute
 from ifalcon.plans.desire import Agenda, Desire
 from ifalcon.plans.library import Library
 from ifalcon.plans.plan import Achieve, Do, Source
@@ -25,7 +26,6 @@ from ifalcon.plans.selection import Selector
 from ifalcon.search.budget import Budget
 from ifalcon.search.routes import Routes
 
-_NOTHING = Desire(())
 _MEMORY = 4096  # Choices that a frame remembers, which is the longest loop that it notices.
 
 
@@ -59,6 +59,7 @@ class Cycle:
         self.chooser = Chooser(self.selector, self.routes, profile.breadth)
         self.actor = Actor(world)
         self.budget = Budget()
+        self._nothing = Desire(())  # What plans that are taken in passing answer.
         self.foresight: Callable[[Cycle, Intention], bool] | None = None  # True if it paused.
         self.cleanups: dict[str, Sequence[Condition]] = {}  # What to achieve if a plan fails.
 
@@ -67,7 +68,7 @@ class Cycle:
         if (
             keep_history and not self.profile.wander
         ):  # Whole successes are reviewed too, for their detours.
-            self._open_draft(intention, intention.root)
+            stack.open_draft(self, intention, intention.root)
         return intention
 
     def run(self, intention: Intention, budget: Budget | None = None) -> Status:
@@ -105,26 +106,21 @@ class Cycle:
         choice = self._try(intention, intention.frames.top(), option)
         return Course(plan.body, source or plan.origin, option, option.binding, choice=choice)
 
-    def unwind(self, intention: Intention, depth: int) -> None:
-        """Drop the frames above a depth, whose work is no longer needed."""
-        while len(intention.frames) > depth:
-            self._release(intention, self._pop(intention), success=None)
-
     def _turn(self, intention: Intention) -> bool:
         """Go once round the cycle, and return whether to pause."""
         frame, profile = intention.frames.top(), self.profile
         course, root = frame.course, intention.root
         if intention.cycles > profile.max_cycles or intention.setbacks > profile.max_setbacks:
-            self._give_up(intention)
+            stack.give_up(self, intention)
         elif not frame.passing and frame.desire.holds(self.beliefs):
-            self._succeed(intention)
+            stack.succeed(self, intention)
         elif profile.watchful and frame is not root and root.desire.holds(self.beliefs):
-            self.unwind(intention, 1)
+            stack.unwind(self, intention, 1)
         elif intention.unrehearsed and self.foresight:
             return self.foresight(self, intention)
         elif course is not None and course.cursor == len(course.body):
-            self._conclude(intention, frame, course)
-        elif self.selector.ranking(_NOTHING) and self._take_in_passing(intention):
+            stack.conclude(self, intention, frame, course)
+        elif self.selector.ranking(self._nothing) and self._take_in_passing(intention):
             pass
         elif course is not None:
             return self._execute(intention, frame, course)
@@ -147,7 +143,7 @@ class Cycle:
             if not (course.resumed and isinstance(step, Do) and self._repair(intention, course)):
                 self._refuse(intention, course)
         elif intention.actions == self.profile.max_actions:
-            self._give_up(intention)
+            stack.give_up(self, intention)
         else:
             intention.actions += 1
             self.actor.perform(intention, course, action)
@@ -166,7 +162,7 @@ class Cycle:
         if course.repaired >= course.cursor or any(map(is_variable, atom)):
             return False
         course.repaired, course.cursor = course.cursor, course.cursor - 1
-        self._push(intention, Frame(Desire(preconditions(self.beliefs, atom))))
+        stack.push(self, intention, Frame(Desire(preconditions(self.beliefs, atom))))
         return True
 
     def _post(self, intention: Intention, frame: Frame, course: Course, step: Achieve) -> bool:
@@ -177,14 +173,14 @@ class Cycle:
         if last and recipe.recurs and frame.desire.only and self.profile.recursion:
             return self._recur(intention, frame, course)
         if subgoal := recipe.open_subgoals(self.beliefs.domain.changing).get(course.cursor - 1):
-            if (late := self.chooser.complete(subgoal, course.binding)) is None:
+            if (late := self.chooser.complete(recipe, course.cursor - 1, subgoal, course.binding)) is None:
                 self._refuse(intention, course)
                 return False
             course.binding.update(late)
             parts = subgoal.targets
         desire = Desire([substitute(part, course.binding) for part in parts])
         if not desire.holds(self.beliefs):
-            self._push(intention, Frame(desire))
+            stack.push(self, intention, Frame(desire))
         return False
 
     def _recur(self, intention: Intention, frame: Frame, course: Course) -> bool:
@@ -196,17 +192,17 @@ class Cycle:
         assert option
         if course.encores:
             course.encores -= 1
-        elif (
-            frame.borrowed
-            or intention.script
-            or course.stumbled
-            or course.cursor == 1
-            or option.candidate.recipe.delegates
-            or self._choose(intention, frame.desire) != option
-        ):
-            frame.borrowed = False
-            self._release(intention, frame, success=True)
-            return False
+        else:
+            flat = course.cursor > 1 and not option.candidate.recipe.delegates
+            plain = flat and not (frame.borrowed or intention.script or course.stumbled)
+            winner = self._choose(intention, frame.desire) if plain else None
+            if winner != option:
+                frame.borrowed = False
+                stack.release(self, intention, frame, success=True)
+                if winner:
+                    frame.course = self.adopt(intention, winner)
+                    stack.begin(self, intention, frame)
+                return False
         assert course.choice
         intention.stacked.discard(course.choice)
         course.choice = self._try(intention, frame, option)
@@ -225,12 +221,14 @@ class Cycle:
             option, source = cue.course.option, cue.course.source
             if option is None:
                 assert cue.course.desire
-                self._borrow(intention, Frame(cue.course.desire, Course(cue.course.body, source)))
+                stack.borrow(
+                    self, intention, Frame(cue.course.desire, Course(cue.course.body, source))
+                )
                 return
             if unmet_context(option.candidate.recipe, option.binding, self.beliefs) is None:
                 frame.course = self.adopt(intention, option, source)
                 frame.course.encores = cue.course.laps
-                self._begin(intention, frame)
+                stack.begin(self, intention, frame)
                 return
         intention.drop_script()
         intention.unrehearsed = intention.actions != intention.rehearsed_at
@@ -250,23 +248,25 @@ class Cycle:
             option = self.choose(intention)
         if option is not None:
             frame.course = self.adopt(intention, option)
-            self._begin(intention, frame)
+            stack.begin(self, intention, frame)
         return option is not None
 
     def _take_in_passing(self, intention: Intention) -> bool:
         if intention.passing or intention.glanced == self.beliefs.fingerprint:
             return False
-        option = self._choose(intention, _NOTHING)
+        option = self._choose(intention, self._nothing)
         if option is None:
             intention.glanced = self.beliefs.fingerprint
             return False
         intention.passing = True
-        self._push(intention, Frame(_NOTHING, self.adopt(intention, option), passing=True))
+        stack.push(
+            self, intention, Frame(self._nothing, self.adopt(intention, option), passing=True)
+        )
         return True
 
     def _improvise(self, intention: Intention, frame: Frame) -> bool:
         if frame.draft is None:
-            self._open_draft(intention, frame)
+            stack.open_draft(self, intention, frame)
         allowed = self.profile.max_improvisations + len(frame.desire.parts)
         intention.gave_up |= frame.improvisations >= allowed
         while frame.improviser < len(self.improvisers) and frame.improvisations < allowed:
@@ -275,149 +275,11 @@ class Cycle:
                 return True
             frame.thought = None
             if isinstance(proposal, Frame):
-                self._borrow(intention, proposal)
+                stack.borrow(self, intention, proposal)
                 return False
             frame.improviser += 1
-        self._fail(intention)
+        stack.fail(self, intention)
         return False
-
-    def _borrow(self, intention: Intention, proposal: Frame) -> None:
-        frame = intention.frames.top()
-        if frame.draft is None:
-            self._open_draft(intention, frame)
-        frame.improvisations += 1
-        proposal.borrowed = True
-        self._push(intention, proposal)
-
-    def _succeed(self, intention: Intention) -> None:
-        history, frame = intention.history, self._pop(intention)
-        self._release(intention, frame, success=True)
-        if not intention.frames:
-            intention.status = SUCCEEDED
-        if self.learner and frame.draft and history is not None:
-            self.learner(frame.draft, history[frame.draft.start :])
-        if frame.borrowed:
-            parent = intention.frames.top()
-            self._advance(intention, parent, frame.desire.parts, improvised=True)
-            if parent.draft:
-                parent.draft.subgoals.push(Achieve(frame.desire.parts))
-
-    def _conclude(self, intention: Intention, frame: Frame, course: Course) -> None:
-        """Deal with a body that ran out, or broke, before the frame's desire held."""
-        lent = frame.borrowed or frame.passing
-        if not (lent or self.profile.retry):
-            self._give_up(intention)
-            return
-        goal = course.option.goal if course.option else None
-        success = not course.broken and (goal is None or Desire(goal).holds(self.beliefs))
-        self._release(intention, frame, success)
-        if lent:
-            self._pop(intention)
-        if not intention.frames:  # A passing course may be all there is to an intention.
-            intention.status = SUCCEEDED if success else FAILED
-            return
-        if success and not frame.passing:
-            self._advance(intention, intention.frames.top(), goal or (), improvised=lent)
-        elif not frame.passing:
-            self._set_back(intention, intention.frames.top(), improvised=lent)
-        if not success and (intention.script or self.cleanups):
-            self._recover(intention, course)
-
-    def _recover(self, intention: Intention, course: Course) -> None:
-        """Clean up after a failed course. Whether or not that works, the frame below goes on."""
-        if intention.script and intention.actions != intention.rehearsed_at:
-            intention.drop_script()
-            intention.unrehearsed = True
-        name = course.option.candidate.plan.name if course.option else ""
-        if name in self.cleanups and course.mark[0] is None:
-            parts = [substitute(part, course.binding) for part in self.cleanups[name]]
-            if not any(frame.cleaning for frame in intention.frames):
-                bound = [part for part in parts if not free_variables(part)]
-                self._push(intention, Frame(Desire(bound), cleaning=True))
-
-    def _advance(
-        self, intention: Intention, frame: Frame, achieved: Sequence[Condition], improvised: bool
-    ) -> None:
-        if frame.agenda:
-            for part in achieved:
-                frame.agenda.settle(part)
-        if improvised and self.profile.watchful and frame.returns_to(self.beliefs.fingerprint):
-            self._set_back(intention, frame, improvised)
-            return
-        frame.failures = frame.improviser = 0
-        if frame is intention.root:
-            intention.setbacks = 0
-
-    def _set_back(self, intention: Intention, frame: Frame, improvised: bool) -> None:
-        intention.setbacks += 1
-        frame.failures += 1
-        if improvised and frame.failures >= self.profile.max_failures:
-            frame.improviser += 1
-
-    def _fail(self, intention: Intention) -> None:
-        """Give up the top frame's desire, and with it the rest of the plan that posted it."""
-        if intention.observer:
-            intention.observer.stuck(intention, intention.frames.top())
-        frame = self._pop(intention)
-        if not intention.frames:
-            intention.status = FAILED
-        elif (course := intention.frames.top().course) and not frame.cleaning:
-            course.abandon()
-
-    def _give_up(self, intention: Intention) -> None:
-        while intention.frames:
-            self._release(intention, self._pop(intention), success=False)
-        intention.status, intention.gave_up = FAILED, True
-
-    def _push(self, intention: Intention, frame: Frame) -> None:
-        if intention.frames.full:
-            self._give_up(intention)
-            return
-        if frame.course:
-            self._begin(intention, frame)
-        intention.frames.push(frame)
-
-    def _pop(self, intention: Intention) -> Frame:
-        frame = intention.frames.pop()
-        if frame.passing:
-            intention.passing = False
-        if frame is intention.opener:
-            intention.history = intention.opener = None
-        return frame
-
-    def _begin(self, intention: Intention, frame: Frame) -> None:
-        course = frame.course
-        assert course
-        course.mark, course.desire = (self.world.mark(), len(intention.history or ())), frame.desire
-        if intention.observer:
-            intention.observer.began(intention, frame, course)
-
-    def _release(self, intention: Intention, frame: Frame, success: bool | None) -> None:
-        """End a frame's course: credit its plan and, if it failed, undo it where that can be."""
-        course, frame.course = frame.course, None
-        if course is None:
-            return
-        if course.choice:
-            intention.stacked.discard(course.choice)
-            if self.profile.reinforce and course.choice[0] in self.library.weights:
-                if course.stumbled and success is not False:  # Retries must not hide a flaky plan.
-                    self.library.reinforce(course.choice[0], False)
-                if success or (success is False and (course.stumbled or not course.resumed)):
-                    self.library.reinforce(course.choice[0], success)
-        if intention.observer:
-            intention.observer.ended(frame, course, success)
-        point, length = course.mark
-        if success is False and point is not None:
-            self.beliefs.undo(point)
-            if intention.history:
-                del intention.history[length:]
-
-    def _open_draft(self, intention: Intention, frame: Frame) -> None:
-        if self.learner:
-            if intention.history is None:
-                intention.history, intention.opener = [], frame
-            beliefs, start = self.beliefs, len(intention.history)
-            frame.draft = Draft(beliefs.copy(), beliefs.fingerprint, frame.desire, start)
 
     def _try(self, intention: Intention, frame: Frame, option: Option) -> Choice:
         choice = option.candidate.node, option.values, self._state()

@@ -14,6 +14,7 @@ from ifalcon.agent.cycle import Cycle, Improviser
 from ifalcon.agent.improvisers import LookAhead, is_search
 from ifalcon.agent.intention import Course, Cue, Frame, Intention
 from ifalcon.agent.reasons import obstacle
+from ifalcon.agent.stack import unwind
 from ifalcon.agent.world import Rehearsal, Status
 from ifalcon.model.domain import GroundAction
 from ifalcon.plans.foresight import is_modelled
@@ -159,7 +160,7 @@ class _Trial:
 
     def _restart_from(self, depth: int) -> None:
         """Have the real frame at a depth choose afresh."""
-        self.real.unwind(self.intention, depth)
+        unwind(self.real, self.intention, depth)
         if course := self.intention.frames.top().course:
             course.abandon()
             course.resumed = True  # It has not failed yet, so it takes no blame.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ifalcon.agent.cycle import Cycle
 from ifalcon.agent.intention import Intention
+from ifalcon.agent.stack import unwind
 from ifalcon.plans.plan import Source
 
 _PARDONS = 16  # How often surprises may lead to one state before tried plans stay barred in it.
@@ -24,7 +25,7 @@ def reconsider(cycle: Cycle, intention: Intention, resumed: bool = False) -> Non
     Plans go on from where they are. Those of a `resumed` intention are not to blame if they break.
     """
     if (depth := attained(cycle, intention)) is not None:
-        cycle.unwind(intention, depth)
+        unwind(cycle, intention, depth)
     intention.drop_script()
     intention.unrehearsed, intention.glanced = True, None
     pardoned = _pardon(intention, cycle.beliefs.fingerprint, cycle.beliefs.domain.changing, resumed)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from operator import itemgetter
 from typing import Any, TypeAlias
@@ -23,7 +23,7 @@ class Facts:
     def __init__(self, atoms: Iterable[Atom] = ()) -> None:
         self.fingerprint = 0  # Comes back to a value whenever the contents come back.
         self._tables: dict[str, Table] = {}
-        self._indexes: dict[str, dict[tuple[int, ...], tuple[Callable[[Atom], Any], Index]]] = {}
+        self._indexes: dict[str, dict[Hashable, tuple[Callable[[Atom], Any], Index]]] = {}
         for atom in atoms:
             self.table(atom[0])[atom] = None
 
@@ -45,15 +45,17 @@ class Facts:
 
     def index(self, predicate: str, positions: tuple[int, ...]) -> Index:
         """Return the live index of a predicate's atoms. The first term is at position 1."""
-        table = self.table(predicate)
-        indexes = self._indexes[predicate]
-        if positions not in indexes:
-            key = itemgetter(*positions)
-            index: Index = {}
-            for atom in table:
-                index.setdefault(key(atom), {})[atom] = None
-            indexes[positions] = key, index
-        return indexes[positions][1]
+        if positions not in self._indexes.get(predicate, ()):
+            self.classify(predicate, positions, itemgetter(*positions), {})
+        return self._indexes[predicate][positions][1]
+
+    def classify(
+        self, predicate: str, name: Hashable, key: Callable[[Atom], Any], index: Index
+    ) -> None:
+        """Keep a predicate's atoms in `index` under their keys, in place of any of that name."""
+        for atom in self.table(predicate):
+            index.setdefault(key(atom), {})[atom] = None
+        self._indexes[predicate][name] = key, index
 
     def add(self, atom: Atom) -> bool:
         """Add an atom, and return whether it is new."""
@@ -200,10 +202,11 @@ class Beliefs:
                 self._trail.append((self.unknown.add, (atom,)))
 
     def _store(self, function: Atom, value: float | None) -> None:
-        for each in (self.values.get(function), value):
-            if each is not None:  # As text, since -1 and -2 have one hash.
-                self._values_print ^= hash((function, float(each).hex()))
+        old = self.values.get(function)
+        if old is not None:  # The comparison tells -1 from -2, which have one hash.
+            self._values_print ^= hash((function, old, old == -1))
         if value is None:
             self.values.pop(function, None)
         else:
+            self._values_print ^= hash((function, value, value == -1))
             self.values[function] = value

@@ -11,14 +11,26 @@ from ifalcon.model.beliefs import Beliefs
 from ifalcon.model.domain import Action, Effect, GroundAction, Update
 from ifalcon.model.logic import (
     TRUE,
+    And,
+    Arithmetic,
     Atom,
     Binding,
+    Comparison,
     Condition,
+    Expression,
+    Fluent,
     Literal,
     Variable,
     is_variable,
 )
-from ifalcon.model.matching import Query, compile_atoms, compile_test, compile_value, holds
+from ifalcon.model.matching import (
+    Query,
+    compile_assignments,
+    compile_atoms,
+    compile_test,
+    compile_value,
+    holds,
+)
 
 _UPDATES: dict[str, Callable[[float, float], float]] = {
     "assign": lambda _, value: value,
@@ -27,6 +39,7 @@ _UPDATES: dict[str, Callable[[float, float], float]] = {
     "scale-up": operator.mul,
     "scale-down": lambda old, value: old / value if value else math.nan,
 }
+_SIGNS = {"increase": "+", "decrease": "-", "scale-up": "*", "scale-down": "/"}
 
 
 class Dynamics:
@@ -47,10 +60,10 @@ class Dynamics:
 
     def applicable(self, step: GroundAction) -> bool:
         """Return whether the types fit, the precondition holds and every number has a value."""
-        schema = self._schema(step.action)
+        schema = self._schemas.get(id(step.action)) or self._schema(step.action)
         if not schema.test(*step.arguments) or (schema.priced and math.isnan(self.cost(step))):
             return False
-        return not schema.numeric or not any(map(math.isnan, self._values(step).values()))
+        return not schema.uneven or not any(map(math.isnan, self._values(step).values()))
 
     def cost(self, step: GroundAction) -> float:
         """Return the cost of taking a step now; NaN if the problem gives it no value."""
@@ -63,7 +76,7 @@ class Dynamics:
         """Return the atoms that a step would now delete, and those that it would add."""
         schema, arguments = self._schema(step.action), step.arguments
         deletes, adds = schema.deletes(*arguments), schema.adds(*arguments)
-        for effect, values, atom in schema.firing(arguments) if schema.irregular else ():
+        for effect, values, atom in schema.firing(arguments) if schema.conditional else ():
             if isinstance(effect.change, Literal):
                 (adds if effect.change.positive else deletes).extend(atom(*arguments, *values))
         return deletes, adds
@@ -77,9 +90,11 @@ class Dynamics:
     def apply(self, step: GroundAction) -> None:
         """Make a step's changes, without checking that it is applicable."""
         beliefs = self.beliefs
-        deletes, adds = self.changes(step)
-        if self._schema(step.action).numeric:
-            for function, value in self._values(step).items():
+        schema = self._schemas.get(id(step.action)) or self._schema(step.action)
+        deletes, adds = self.changes(step) if schema.factual else ((), ())
+        if schema.numeric:
+            values = self._values(step) if schema.uneven else schema.values(*step.arguments)
+            for function, value in values.items():
                 beliefs.assign(function, value)
         for atom in deletes:
             beliefs.discard(atom)
@@ -165,13 +180,27 @@ class Dynamics:
         return new
 
 
+def _plain_updates(action: Action) -> dict[Atom, Expression]:
+    """Return the functions' new values, unless an update is conditional or two may meet."""
+    values: dict[Atom, Expression] = {}
+    for effect in action.effects:
+        if isinstance(update := effect.change, Update):
+            if effect != Effect(update) or any(atom[0] == update.atom[0] for atom in values):
+                return {}
+            sign, old = _SIGNS.get(update.operator), Fluent(update.atom)
+            values[update.atom] = Arithmetic(sign, old, update.value) if sign else update.value
+    return values
+
+
 class _Schema:
     """An action compiled against one `Beliefs`."""
 
     def __init__(self, action: Action, beliefs: Beliefs) -> None:
         self.action, self.beliefs = action, beliefs
         self.untyped = [Variable(name) for name in action.variables]
-        self.test = compile_test(action.precondition, action.parameters, beliefs)
+        updates = _plain_updates(action)
+        defined = [Comparison("=", value, value) for value in updates.values()]  # Not NaN.
+        self.test = compile_test(And((action.precondition, *defined)), action.parameters, beliefs)
         plain: dict[bool, list[Atom]] = {False: [], True: []}
         self.irregular: list[tuple[Effect, Query, Callable[..., list[Atom]]]] = []
         self.amounts: dict[int, Callable[..., float]] = {}
@@ -186,6 +215,11 @@ class _Schema:
             if isinstance(change, Update):
                 self.amounts[id(effect)] = compile_value(change.value, scope, beliefs)
         self.numeric = bool(self.amounts)
+        self.uneven = self.numeric and not updates
+        self.conditional = len(self.irregular) > len(self.amounts)
+        self.factual = len(action.effects) > len(self.amounts)
+        if updates:
+            self.values = compile_assignments(updates, self.untyped, beliefs)
         self.priced = not isinstance(action.cost, int | float)
         self.deletes = compile_atoms(plain[False], self.untyped, beliefs)
         self.adds = compile_atoms(plain[True], self.untyped, beliefs)

@@ -9,7 +9,7 @@ their code.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from types import CodeType
@@ -86,16 +86,31 @@ def compile_atoms(
     return compiler.function(f"[{', '.join(compiler.atom(a, compiler.given) for a in atoms)}]")
 
 
+def compile_assignments(
+    values: Mapping[Atom, Expression], given: Sequence[Variable], beliefs: Beliefs
+) -> Callable[..., dict[Atom, float]]:
+    """Return a function from the values of `given` to ground functions and numbers for them."""
+    compiler = _Compiler(beliefs, given)
+    scope = compiler.given
+    pairs = (f"{compiler.atom(a, scope)}: {compiler.value(v, scope)}" for a, v in values.items())
+    return compiler.function(f"{{{', '.join(pairs)}}}")
+
+
 def holds(condition: Condition, beliefs: Beliefs) -> bool:
     """Return whether a ground condition is known to hold."""
     if isinstance(condition, Literal):
         return beliefs.satisfies(condition)
     if isinstance(condition, And):
         return all(holds(part, beliefs) for part in condition.parts)
+    return ground_test(condition, beliefs)()
+
+
+def ground_test(condition: Condition, beliefs: Beliefs) -> Callable[[], bool]:
+    """Return the compiled test of a ground condition, which the beliefs keep."""
     test: Callable[[], bool] | None = beliefs.compiled.get(condition)
     if test is None:
         test = beliefs.compiled[condition] = compile_test(condition, (), beliefs)
-    return test()
+    return test
 
 
 @lru_cache(maxsize=4096)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
+from typing import Any
 
 from ifalcon.art.resonance import TOLERANCE
 from ifalcon.model.beliefs import Beliefs, Facts
@@ -16,7 +17,7 @@ from ifalcon.model.logic import (
     free_variables,
     unify,
 )
-from ifalcon.model.matching import Query, holds
+from ifalcon.model.matching import Query, ground_test, holds
 from ifalcon.plans.plan import GoalOrder
 
 _PATIENCE = 4  # Rounds through a desire that may end no nearer to it than the best before.
@@ -37,6 +38,7 @@ class Desire:
         self.vigilance = vigilance
         self.only = parts[0] if len(parts) == 1 else None
         self._unmet = 0  # The part that failed last time will probably fail again.
+        self.compiled: dict[Any, Any] = {}  # Tests and joins, for desires that are not literals.
 
     @cached_property
     def kinds(self) -> frozenset[Hashable]:
@@ -44,10 +46,17 @@ class Desire:
 
     def holds(self, beliefs: Beliefs) -> bool:
         """The critic."""
-        parts = self.parts
+        parts, only = self.parts, self.only
+        if only is not None and self.vigilance == 1:
+            if isinstance(only, Literal):
+                return beliefs.satisfies(only)
+            if beliefs not in self.compiled:
+                self.compiled[beliefs] = ground_test(only, beliefs)
+            met: bool = self.compiled[beliefs]()
+            return met
         if self.vigilance < 1:
-            met = sum(holds(part, beliefs) for part in parts)
-            return met >= (self.vigilance - TOLERANCE) * len(parts)
+            count = sum(holds(part, beliefs) for part in parts)
+            return count >= (self.vigilance - TOLERANCE) * len(parts)
         for _ in parts:
             if not holds(parts[self._unmet], beliefs):
                 return False

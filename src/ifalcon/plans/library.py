@@ -75,6 +75,8 @@ class Library:
         self._actions = _Numbering[Atom]()
         self._step_nodes: dict[Step, list[int]] = {}
         self._labels: dict[int, _Label] = {}
+        self._reinforcements = 0
+        self.derived: dict[Any, Any] = {}  # What selectors read from the weights, to share it.
         for plan in plans:
             self.insert(plan)
 
@@ -83,6 +85,11 @@ class Library:
 
     def __iter__(self) -> Iterator[Plan]:
         return (self.read(node) for node in self.weights)
+
+    @property
+    def revision(self) -> int:
+        """Rises with every change to the weights but a reinforcement."""
+        return self.weights.version - self._reinforcements
 
     @property
     def propositions(self) -> int:
@@ -135,6 +142,7 @@ class Library:
         change = self.channels.critic.learning_rate * (success * record.reward - utility)
         if abs(change) > 1e-3:  # Leave a settled weight alone, and with it what is derived from it.
             self.weights.write(node, CRITIC, encode_sparse({0: utility + change}))
+            self._reinforcements += 1
 
     def unused_name(self, stem: str) -> str:
         """Return `stem`, numbered if a plan already has that name."""

@@ -72,7 +72,12 @@ class Recipe:
     def exact(self, desire: Desire, agenda: Agenda | None, beliefs: Beliefs) -> Iterator[Values]:
         """Yield the bindings under which the goal is wanted and unmet, and the context holds."""
         if self.literal is None:
-            return self.partial(desire, beliefs, 0, 0)
+            join = desire.compiled.get(self)
+            if join is None:  # Placing the goal in the desire costs far more than the join.
+                join = desire.compiled[self] = list(self._joins(desire, 0, 0))
+            if len(join) == 1:
+                return join[0][0].over(beliefs)(*join[0][1])  # type: ignore[no-any-return]
+            return (values for query, given in join for values in query.over(beliefs)(*given))
         if agenda is not None:
             return self._from_agenda.over(beliefs)(agenda.ready[self.literal.positive])
         if isinstance(desire.only, Literal):
@@ -83,12 +88,16 @@ class Recipe:
         self, desire: Desire, beliefs: Beliefs, unwanted: int, unmet: int
     ) -> Iterator[Values]:
         """As `exact`, but excusing so many parts of the goal, and so many of the context."""
+        for query, given in self._joins(desire, unwanted, unmet):
+            yield from query.over(beliefs)(*given)
+
+    def _joins(self, desire: Desire, unwanted: int, unmet: int) -> Iterator[tuple[Query, Values]]:
         for binding in _placements(self.goal, desire.parts, {}, unwanted):
             for context in combinations(self.when, len(self.when) - unmet):
                 key = tuple(binding), context
                 if key not in self._queries:
                     self._queries[key] = self._query(context, self.typed(binding))
-                yield from self._queries[key].over(beliefs)(*binding.values())
+                yield self._queries[key], tuple(binding.values())
 
     def open_subgoals(self, changing: frozenset[str]) -> dict[int, OpenSubgoal]:
         """Return, by their place in the body, the subgoals that bind variables."""

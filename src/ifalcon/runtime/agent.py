@@ -12,7 +12,7 @@ from ifalcon.agent.cycle import Cycle, Improviser, Learner
 from ifalcon.agent.foresight import Foresight
 from ifalcon.agent.improvisers import LookAhead, follow_route
 from ifalcon.agent.profile import LIVE, Profile
-from ifalcon.agent.world import Status
+from ifalcon.agent.world import RUNNING
 from ifalcon.errors import InputError, did_you_mean
 from ifalcon.files import PathLike
 from ifalcon.model.beliefs import Beliefs
@@ -266,7 +266,7 @@ class Agent:
         if job is not None:
             assert job.intention
             try:
-                if self.cycle.step(job.intention) is not Status.RUNNING:
+                if self.cycle.step(job.intention) is not RUNNING:
                     schedule.conclude(job)
             except BaseException:
                 if self.body.running:  # Interrupted inside a handler.

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from ifalcon.agent.world import Status, World
+from ifalcon.agent.world import FAILED, RUNNING, SUCCEEDED, Status, World
 from ifalcon.errors import InputError
 from ifalcon.model.beliefs import Beliefs
 from ifalcon.model.domain import GroundAction
@@ -93,7 +93,7 @@ class Body(World):
 
     def halt(self) -> Status:
         if self.activity is None:
-            return Status.FAILED
+            return FAILED
         if self._stopping is None:
             self._stop(self.activity, HALTED)
         return self._poll(self.activity)
@@ -136,7 +136,7 @@ class Body(World):
                 ending = self._stopping
         if ending is None:
             self._reported.clear()
-            return Status.RUNNING
+            return RUNNING
         if ending.cause:
             cause = self._stopping.cause if self._stopping else Cause.ACTION_FAILED
             ending = DONE if self.fulfilled else Ending(cause, ending.error)
@@ -155,7 +155,7 @@ class Body(World):
         if ending is DONE and not (self._changes or self.after or self.sensors or self.fulfilled):
             self.dynamics.apply(step)
             self.running = None
-            return Status.SUCCEEDED
+            return SUCCEEDED
         if ending.cause is None:
             self._take_effect(step)
         result = Result(step, ending.cause, ending.error, self._changes)
@@ -169,7 +169,7 @@ class Body(World):
         except Exception as error:  # The cycle must first hear that the action is over.
             self.forsake()
             self.fault = error
-        return Status.FAILED if ending.cause else Status.SUCCEEDED
+        return FAILED if ending.cause else SUCCEEDED
 
     def _take_effect(self, step: GroundAction) -> None:
         read = self.perception.read

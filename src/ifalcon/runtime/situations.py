@@ -1,4 +1,4 @@
-"""Beliefs as the attributes of an episode, keyed by role so that episodes carry to other objects."""
+"""Beliefs as the attributes of an episode, keyed by role to carry over to other objects."""
 
 from __future__ import annotations
 
