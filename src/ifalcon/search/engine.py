@@ -167,6 +167,13 @@ class Search:
         return True
 
 
+def additive_relaxation(query: Query, weights: Array) -> tuple[Task, Hand, Relaxation]:
+    """Return what `relax` takes, to be interpreted outside a search. `weights` are whole costs."""
+    arrays = query.task, _hand(query), _relaxation(query, weights, _BUCKETS)
+    task, hand, relaxation = runner.viewed(arrays)
+    return task, hand, relaxation
+
+
 def _capacity(present: int, wanted: int) -> int:
     return max(present, 1 << (wanted - 1).bit_length())
 

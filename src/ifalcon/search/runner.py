@@ -43,10 +43,14 @@ class Runner:
         if self._compiled:
             return self._compiled(job, arrays, weight, bound)
         start = perf_counter()
-        views: Any = tuple(type(group)(*map(_view, group)) for group in arrays)
-        verdict = entry.run(job, views, weight, bound)
+        verdict = entry.run(job, viewed(arrays), weight, bound)
         self._interpreted += perf_counter() - start
         return verdict
+
+
+def viewed(arrays: tuple[Any, ...]) -> Any:
+    """Return groups of arrays in the form that interpreted kernels take."""
+    return tuple(type(group)(*map(_view, group)) for group in arrays)
 
 
 def _view(field: Any) -> Any:
