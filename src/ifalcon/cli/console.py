@@ -15,8 +15,8 @@ def say(message: str) -> None:
     click.echo(message, file=sys.stderr)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def counted(number: float, noun: str) -> str:
+    return f"{number:,.15g} {noun}{'' if number == 1 else 's'}"
 
 
 @contextlib.contextmanager

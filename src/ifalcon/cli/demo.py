@@ -7,12 +7,12 @@ import click
 from ifalcon import api
 from ifalcon.cli.console import progress, say
 from ifalcon.cli.learn import report
+from ifalcon.cli.plans import describe_library
 from ifalcon.cli.solve import summary
 from ifalcon.experiments import bundled
 from ifalcon.model.domain import Problem
 from ifalcon.pddl import parse_domain, parse_problem
 from ifalcon.plans.library import Library
-from ifalcon.plans.text import format_library
 from ifalcon.search.budget import Budget
 
 _DOMAIN = "warehouse"
@@ -33,7 +33,7 @@ def command(size: int, time_limit: int) -> None:
     _heading(f"1. A crane learns from {len(problems)} problems of up to {max(_SMALL)} crates")
     with progress("learning") as update:
         training = api.learn(problems, notify=say, progress=update)
-    click.echo(format_library(training.library))
+    click.echo("\n".join(describe_library(training.library)) + "\n")
     report(training)
 
     big = problem(size)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 import click
 
+from ifalcon.cli.console import counted
 from ifalcon.cli.group import Exit
 from ifalcon.errors import Position
 from ifalcon.files import read_text
@@ -40,7 +41,7 @@ def command(context: click.Context, library: str, check: str | None) -> None:
     for flaw in flaws:
         form = listing.forms[flaw.item.name if isinstance(flaw.item, Plan) else flaw.item]
         _echo([f"{form.position}: {flaw}"])
-    _echo([f"{_count(len(flaws), 'flaw')} in {_size(listing.library)}"])
+    _echo([f"{counted(len(flaws), 'flaw')} in {_size(listing.library)}"])
     context.exit(Exit.REFUTED if flaws else Exit.DONE)
 
 
@@ -61,9 +62,9 @@ def describe_plan(plan: Plan) -> Iterator[str]:
     successes, failures, steps = plan.record
     standing = [str(plan.origin)]
     if successes or failures:
-        standing.append(f"worked {successes} of {_count(successes + failures, 'time')}")
+        standing.append(f"worked {successes} of {counted(successes + failures, 'time')}")
     if steps:
-        standing.append(f"{_count(round(steps, 1), 'action')} on average")
+        standing.append(f"{counted(round(steps, 1), 'action')} on average")
     if plan.utility != 1:
         standing.append(f"utility {plan.utility:.2f}")
     yield f"{plan.name} ({', '.join(standing)})"
@@ -104,12 +105,8 @@ def _remarks(comment: str) -> list[str]:
 
 
 def _size(library: Library) -> str:
-    orders = f" and {_count(len(library.orders), 'goal order')}" if library.orders else ""
-    return _count(len(library), "plan") + orders
-
-
-def _count(number: float, noun: str) -> str:
-    return f"{number:.15g} {noun}{'s' * (number != 1)}"
+    orders = f" and {counted(len(library.orders), 'goal order')}" if library.orders else ""
+    return counted(len(library), "plan") + orders
 
 
 def _echo(lines: Iterable[str]) -> None:

@@ -17,6 +17,7 @@ from ifalcon.pddl import read_domain, read_problem
 from ifalcon.plans.library import Library
 from ifalcon.search.budget import Budget, Outcome
 
+_LEARNING_SECONDS = 20
 _EXITS = {
     Outcome.SOLVED: Exit.DONE,
     Outcome.UNSOLVABLE: Exit.REFUTED,
@@ -93,7 +94,7 @@ def _learn(task: Problem, solution: Solution, library: Library, path: str, clock
     from ifalcon.cli.learn import save
     from ifalcon.learning.training import train
 
-    budget = Budget(max(1, min(clock.remaining, api.LEARNING_SECONDS)), notify=say)
+    budget = Budget(max(1, min(clock.remaining, _LEARNING_SECONDS)), notify=say)
     with progress("learning") as update:
         training = train([task], library, budget, progress=update, solutions=[solution.steps])
     save(path, library, training.library)

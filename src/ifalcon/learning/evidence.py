@@ -191,7 +191,7 @@ def _same_links(
         for part in root.context
         if isinstance(part, Literal) and part.positive and part.atom[0] not in changing
     }
-    same = {}
+    same: dict[str, str] = {}
     for part in child.context:
         if isinstance(part, Literal) and (
             link := links.get(ground(part.atom, child.cause.binding))

@@ -9,7 +9,8 @@ from typing import NamedTuple, TypeAlias
 
 from ifalcon.agent.rehearsal import REHEARSING, Stage
 from ifalcon.agent.world import Status
-from ifalcon.plans.desire import Desire
+from ifalcon.model.logic import negate
+from ifalcon.plans.desire import Desire, kind
 from ifalcon.plans.library import Library
 from ifalcon.plans.plan import GoalOrder, Plan
 from ifalcon.search.budget import Budget
@@ -21,6 +22,7 @@ _PROFILE = replace(REHEARSING, breadth=3, max_failures=3, max_setbacks=60)
 _FAILURE = 3.0  # What an unsolved problem counts, in the units of log cost.
 _SETBACK = 0.1  # The weight of backtracking, which costs time and not steps.
 _MARGIN = 0.004  # The gain, per problem, that pays for a longer library.
+_DEMOTION = 0.85
 _HARM = 4  # So many margins pay for losing a plan that a larger problem might need.
 
 
@@ -93,9 +95,20 @@ class Pruner:
             self._drop(item, _HARM * self._margin)
         return self.kept is not kept
 
-    def drop_idle(self, spared: Sequence[Item]) -> None:
+    def demote(self) -> None:
+        """Lower the utility of each plan that does better as a second choice."""
+        for plan in [item for item in self.kept if isinstance(item, Plan)]:
+            rivals = (each for each in self.kept if isinstance(each, Plan) and each is not plan)
+            if any(_aim(rival) == _aim(plan) and rival.utility <= plan.utility for rival in rivals):
+                lower = replace(plan, utility=round(plan.utility * _DEMOTION, 3))
+                self._move([lower if item is plan else item for item in self.kept], self._margin)
+
+    def drop_idle(self, general: Sequence[Plan]) -> None:
+        """Drop what does not help, but for general plans for ways that `base` has no plan for."""
+        known = {(plan.goal, plan.body[-1:]) for plan in self.base}
+        spared = [plan.content for plan in general if (plan.goal, plan.body[-1:]) not in known]
         for item in self.kept[::-1]:
-            if item not in spared:
+            if _identity(item) not in spared:
                 self._drop(item, -self._margin / 2)
 
     def _drop(self, item: Item, margin: float) -> bool:
@@ -114,6 +127,8 @@ class Pruner:
         return gain >= margin
 
     def _is_new(self, item: Item) -> bool:
+        if any(negate(part) in item.when for part in item.when):  # It could never be chosen.
+            return False
         return _identity(item) not in self._known and all(
             _identity(item) != _identity(each) for each in self.kept
         )
@@ -130,6 +145,10 @@ class Pruner:
 
 def _identity(item: Item) -> object:
     return item.content if isinstance(item, Plan) else item
+
+
+def _aim(plan: Plan) -> list[object]:
+    return [kind(part) for part in plan.goal]
 
 
 def _dearest(stage: Stage) -> float:

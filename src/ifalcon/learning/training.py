@@ -74,6 +74,7 @@ def train(
             pass
         if pruner.unsolved:
             pruner.add_best(passing_plans(domain))
+        pruner.demote()
         pruner.add(special[:_SPECIAL_PLANS])
         if pruner.unsolved and number < _ROUNDS:
             progress("practising where the plans got stuck")
@@ -83,7 +84,7 @@ def train(
         elif pruner.loss == loss:
             break
     progress("pruning")
-    pruner.drop_idle(spared=general)
+    pruner.drop_idle(general)
 
     library = pruner.library
     progress("trying the problems held out")
