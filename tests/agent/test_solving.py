@@ -119,7 +119,8 @@ def test_a_plan_that_leads_nowhere_does_not_hide_the_proof():
 
 def test_look_ahead_fills_the_gaps_in_a_written_outline():
     outline = """(:library :version 1 :domain shuttle)
-        (:plan ride :goal (waits ?r ?to) :body ((achieve (aboard ?r)) (achieve (at ?to)) (alight ?r ?to)))"""
+        (:plan ride :goal (waits ?r ?to)
+          :body ((achieve (aboard ?r)) (achieve (at ?to)) (alight ?r ?to)))"""
 
     solution = ifalcon.solve(shuttle(1), ifalcon.parse_library(outline))
 

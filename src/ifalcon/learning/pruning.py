@@ -21,7 +21,7 @@ Item: TypeAlias = Plan | GoalOrder
 _PROFILE = replace(REHEARSING, breadth=3, max_failures=3, max_setbacks=60)
 _FAILURE = 3.0  # What an unsolved problem counts, in the units of log cost.
 _SETBACK = 0.1  # The weight of backtracking, which costs time and not steps.
-_MARGIN = 0.004  # The gain, per problem, that pays for a longer library.
+_MARGIN = 0.02  # The gain that pays for a longer library. Like chance, it grows as a square root.
 _DEMOTION = 0.85
 _HARM = 4  # So many margins pay for losing a plan that a larger problem might need.
 
@@ -58,7 +58,7 @@ class Pruner:
         self.kept: list[Item] = []
         self.trials: list[Trial] = []
         self._known = {plan.content for plan in base} | set(base.orders)
-        self._margin = _MARGIN * len(stages)
+        self._margin = _MARGIN * math.sqrt(len(stages))
 
     @property
     def library(self) -> Library:
@@ -77,9 +77,9 @@ class Pruner:
         self.trials = [rehearse(stage, self.library, self.budget) for stage in self.stages]
 
     def add(self, items: Iterable[Item]) -> None:
-        """Keep each item that helps."""
+        """Keep each item that helps; the longer it is to read, the more it must."""
         for item in filter(self._is_new, items):
-            self._move([*self.kept, item], self._margin)
+            self._move([*self.kept, item], self._margin * (1 + len(item.when) / 8))
 
     def add_best(self, items: Sequence[Item]) -> bool:
         """Keep only the item that helps most, since a near miss would shut it out later."""
