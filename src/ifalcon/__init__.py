@@ -11,17 +11,23 @@ if TYPE_CHECKING:
     from ifalcon.api import learn as learn
     from ifalcon.api import solve as solve
     from ifalcon.authoring import DomainBuilder as DomainBuilder
+    from ifalcon.batch import solve_batch as solve_batch
     from ifalcon.errors import InputError as InputError
+    from ifalcon.jobs.workers import Workers as Workers
+    from ifalcon.learning.demonstrations import Demonstration as Demonstration
+    from ifalcon.learning.merging import merge_libraries as merge_libraries
     from ifalcon.model.validation import validate as validate
     from ifalcon.pddl import parse_domain as parse_domain
     from ifalcon.pddl import parse_problem as parse_problem
     from ifalcon.pddl import read_domain as read_domain
+    from ifalcon.pddl import read_plan as read_plan
     from ifalcon.pddl import read_problem as read_problem
     from ifalcon.plans.library import Library as Library
     from ifalcon.plans.store import read_library as read_library
     from ifalcon.plans.store import write_library as write_library
     from ifalcon.plans.text import format_library as format_library
     from ifalcon.plans.text import parse_library as parse_library
+    from ifalcon.recognition.recognizer import Recognizer as Recognizer
     from ifalcon.runtime import Agent as Agent
     from ifalcon.runtime import Team as Team
     from ifalcon.runtime import Trace as Trace
@@ -31,12 +37,17 @@ _EXPORTS = {
     "agent.solving": ["Solution"],
     "api": ["learn", "solve"],
     "authoring": ["DomainBuilder"],
+    "batch": ["solve_batch"],
     "errors": ["InputError"],
+    "jobs.workers": ["Workers"],
+    "learning.demonstrations": ["Demonstration"],
+    "learning.merging": ["merge_libraries"],
     "model.validation": ["validate"],
-    "pddl": ["parse_domain", "parse_problem", "read_domain", "read_problem"],
+    "pddl": ["parse_domain", "parse_problem", "read_domain", "read_plan", "read_problem"],
     "plans.library": ["Library"],
     "plans.store": ["read_library", "write_library"],
     "plans.text": ["format_library", "parse_library"],
+    "recognition.recognizer": ["Recognizer"],
     "runtime": ["Agent", "Team", "Trace"],
     "search.budget": ["Outcome"],
 }

@@ -8,9 +8,12 @@ COMMANDS = {
     "demo": "Learn on a bundled domain, then solve a big problem.",
     "learn": "Learn a plan library from small problems.",
     "solve": "Solve a problem, with a library or without.",
+    "batch": "Solve many problems, on many workers.",
     "run": "Run the agent in a simulation that pushes back.",
     "validate": "Check a plan against a domain and a problem.",
     "plans": "Show or check the plans of a library.",
+    "merge": "Join libraries into one.",
+    "recognize": "Name the goal behind observed actions.",
     "recall": "Answer the rows of a table from similar examples.",
     "reproduce": "Run an experiment from one of the two papers.",
 }

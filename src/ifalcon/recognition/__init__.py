@@ -1,0 +1,1 @@
+"""Telling what another agent is after, from the actions that it is seen to take."""

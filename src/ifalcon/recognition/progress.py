@@ -1,0 +1,126 @@
+"""How much nearer the observations bring each goal, by an action model.
+
+An observation implies the steps of a relaxed plan to its precondition. A goal's distance is the
+length of its relaxed plan from all the facts that have held so far.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Sequence
+
+from ifalcon.model.beliefs import Beliefs
+from ifalcon.model.domain import GroundAction
+from ifalcon.model.logic import Condition
+from ifalcon.recognition.relaxed import RelaxedPlanner, ground_for, members
+
+# Weights in the log-likelihood, the same in every domain.
+_USEFUL = 3.0  # Of an observation that, with the steps it implies, is all on the way to the goal.
+_COVERAGE = 1.5
+_UNDONE = 0.3  # Of each step that has to be taken again.
+_UNFINISHED = 0.3  # The chance that the observations stop before the agent does.
+
+
+class Progress:
+    """The estimated course of an observed agent, and where that leaves each goal."""
+
+    def __init__(self, beliefs: Beliefs, goals: Sequence[Condition]) -> None:
+        self._grounding = ground_for(beliefs, goals)
+        self._planner = RelaxedPlanner(self._grounding, beliefs)
+        self._goals: list[list[int]] = []
+        for goal in goals:
+            facts = self._grounding.goal(goal)
+            assert facts is not None
+            self._goals.append(facts.tolist())
+        derived = self._planner.task.derived
+        self._derived = frozenset(derived[derived[0] :])
+        self._ever = set(self._planner.start)  # The facts that have held.
+        self._still = set(self._ever)  # Those of them that no observed action has since undone.
+        self._seen = self._taken = 0  # Steps observed; and with those implied.
+        self._useful = [0.0] * len(goals)
+        self._explored: frozenset[int] | None = None
+        self.distances = self._distances_from(self._ever)
+
+    def observe(self, alternatives: Sequence[GroundAction]) -> list[float] | None:
+        """Take in one of some actions of one name, and return how much nearer each goal is.
+
+        Return None for an action that can never be taken, or that no goal has a use for.
+        """
+        planner = self._planner
+        self._explore(self._ever)
+        ways = [
+            (action, rules)
+            for action in self._grounding.actions(alternatives).tolist()
+            if (rules := planner.plan(members(planner.task.needs, action))) is not None
+        ]
+        if not ways:
+            return None
+        action, implied = min(ways, key=lambda way: planner.length(way[1]))
+        self._take(action, implied)
+        steps = 1 + planner.length(implied)
+        self._seen, self._taken = self._seen + 1, self._taken + steps
+        before, self.distances = self.distances, self._distances_from(self._ever)
+        # Relaxed plans are not the shortest, so a difference of two may overshoot either way.
+        nearer = [
+            min(old - new, steps) if old > new else 0
+            for old, new in zip(before, self.distances, strict=True)
+        ]
+        # As a share, so that a spurious action far from the agent's path counts no more than once.
+        self._useful = [
+            sum_ + gain / steps for sum_, gain in zip(self._useful, nearer, strict=True)
+        ]
+        return nearer
+
+    def log_likelihoods(self) -> list[float]:
+        """Return how well each goal explains the observations, up to a constant."""
+        now = self._distances_from(self._still)
+        return [
+            _USEFUL * useful
+            + _COVERAGE * self._coverage(left)
+            - _UNDONE * min(max(again - left, 0), self._taken + left)
+            if left < math.inf
+            else -math.inf
+            for useful, left, again in zip(self._useful, self.distances, now, strict=True)
+        ]
+
+    def _coverage(self, left: float) -> float:
+        """Return the log of the chance to see just these steps of a plan with `left` more.
+
+        They are a sample either of the whole plan, or of the part until some moment.
+        """
+        if not self._seen:
+            return 0
+        of_whole = math.exp(self._samples(self._taken) - self._samples(self._taken + left))
+        return math.log((1 - _UNFINISHED) * of_whole + _UNFINISHED / (1 + left))
+
+    def _samples(self, length: float) -> float:
+        """Return the log of the number of ways to draw the steps seen, in order, from a plan."""
+        return math.lgamma(length + 1) - math.lgamma(length - self._seen + 1)
+
+    def _take(self, action: int, implied: list[int]) -> None:
+        task = self._planner.task
+        # The implied steps are a guess, so what they would undo is left alone.
+        held = {fact for rule in implied for fact in members(task.gives, rule)}
+        held = held.union(members(task.needs, action)) - self._derived
+        self._still |= held
+        possible = self._still | self._derived
+        fired = [action] + [
+            effect
+            for effect in range(task.effects[action], task.effects[action + 1])
+            if possible.issuperset(members(task.needs, effect))
+        ]
+        changes = [change for rule in fired for change in members(task.changes, rule)]
+        given = {fact for rule in fired for fact in members(task.gives, rule)}
+        self._still -= {~change if change < 0 else task.negation[change] for change in changes}
+        self._still |= given
+        self._ever |= held | given
+
+    def _distances_from(self, facts: Collection[int]) -> list[float]:
+        self._explore(facts)
+        plans = map(self._planner.plan, self._goals)
+        return [math.inf if rules is None else self._planner.length(rules) for rules in plans]
+
+    def _explore(self, facts: Collection[int]) -> None:
+        if facts != self._explored:
+            self._explored = frozenset(facts)
+            self._planner.explore(facts)
