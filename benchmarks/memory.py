@@ -127,17 +127,21 @@ def in_fresh_process(function):
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
+def peak_megabytes():
+    # getrusage would count the peak of the process that started this one.
+    with open("/proc/self/status") as status:
+        return next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) * 1024e-6
+
+
 def million():
-    memory = Memory()
+    filled(*generate(1000))  # Loads Numba.
+    memory, before = Memory(), peak_megabytes()
     adding = sum(seconds(memory.add_table, *generate(10_000, seed)) for seed in range(100))
     pause = seconds(memory.recall, states(generate(1)[0])[0])
     memory.add(states(generate(1)[0])[0], 0.0)
     memory.recall({})
-    # getrusage would count the peak of the process that started this one.
-    with open("/proc/self/status") as status:
-        peak = next(int(line.split()[1]) for line in status if line.startswith("VmHWM"))
     print(
-        f"{len(memory):,} traces: the process peaks at {peak * 1024 / 1e6:.0f} MB; "
+        f"{len(memory):,} traces: the process goes from {before:.0f} to {peak_megabytes():.0f} MB; "
         f"adding took {adding:.1f} s, and the first recall {pause:.1f} s"
     )
 

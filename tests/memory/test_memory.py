@@ -116,6 +116,16 @@ def test_a_gap_in_a_probe_does_not_pull_the_answer_to_the_average():
     assert memory.recall({"like size": 1.5}).action > 8
 
 
+def test_the_first_gap_of_a_large_memory_counts_as_a_gap_and_no_more():
+    rng, memory = np.random.default_rng(0), Memory()
+    memory.add_table(rng.random((1500, 4)), rng.random(1500))
+    memory.calibrate()
+    far = {"x0": 9, "x1": 9, "x2": 9}
+    added = memory.add(far, 0.5)
+
+    assert added in [e.trace.id for e in memory.recall(far | {"x3": 0.5}).evidence]
+
+
 def test_a_rule_over_two_categories_is_learned():
     rng, memory = np.random.default_rng(0), Memory()
     codes = rng.integers(5, size=(6, 1200))

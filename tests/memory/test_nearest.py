@@ -3,7 +3,7 @@ import pytest
 from sklearn.neighbors import NearestNeighbors
 
 from ifalcon.memory import kernels
-from ifalcon.memory.nearest import MISSING, Metric, plain_nearest
+from ifalcon.memory.nearest import MISSING, Metric, Traces, plain_nearest
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -19,7 +19,8 @@ def test_the_kernel_agrees_with_the_plain_search_to_the_bit(seed):
     barred = np.where(rng.random(size) < rng.choice([0, 0.3, 0.99]), np.inf, 0).astype(np.float32)
     own = rng.integers(size, size=probes * rng.integers(2))
     count = min(size, rng.choice([1, 32, 256]))
-    search = values[:, size:].T.copy(), values, barred, own, metric, count
+    traces = Traces(values, (values[:, :size] != MISSING).all(axis=1))
+    search = values[:, size:].T.copy(), traces, barred, own, metric, count
 
     rows, distances = kernels.nearest(*search)
 
@@ -36,8 +37,10 @@ def test_the_search_agrees_with_scikit_learn():
     rates = np.float32([1, 2, 3, 4])
     judge = NearestNeighbors(n_neighbors=5, p=1).fit(traces * rates)
 
+    stored = Traces(traces.T, np.ones(4, bool))
+
     rows, _ = plain_nearest(
-        probes, traces.T, np.zeros(300, np.float32), np.empty(0, int), Metric(rates, 0 * rates), 5
+        probes, stored, np.zeros(300, np.float32), np.empty(0, int), Metric(rates, 0 * rates), 5
     )
 
     assert (rows == judge.kneighbors(probes * rates, return_distance=False)).all()

@@ -22,7 +22,8 @@ def encode_actions(store: Store, actions: Any, count: int) -> list[Block]:
         raise InputError(f"there are {count} states and {len(actions)} actions")
     if not count:
         return []
-    store.split(actions[0])
+    if store.named_parts or actions.dtype == object or ACTION not in store.by_key:
+        store.split(actions[0])  # Settles, or checks, whether actions have named parts.
     columns: dict[Key, Any] = {ACTION: actions}
     if store.named_parts:
         rows = [store.split(action) for action in actions]

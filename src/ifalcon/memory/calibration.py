@@ -11,8 +11,8 @@ from ifalcon.memory.axes import Axes, stretched
 from ifalcon.memory.columns import Column
 from ifalcon.memory.curves import Curves
 from ifalcon.memory.graded import GradedClasses, GradedNumbers, GradedRecaller
-from ifalcon.memory.nearest import gaps_between, nearest
-from ifalcon.memory.recaller import Recaller, usable_rows
+from ifalcon.memory.nearest import Traces, gaps_between, nearest
+from ifalcon.memory.recaller import FEW_TRACES, Recaller, usable_rows
 from ifalcon.memory.refinement import ODDS_RESTRAINT, ROUNDS, Adam, Classes, Numbers, Refiner
 from ifalcon.memory.store import Store
 
@@ -20,8 +20,7 @@ from ifalcon.memory.store import Store
 FOR_ROUND = 1500
 FOR_CURVES = 4000
 MANY_ATTRIBUTES = 100
-AT_ONCE = 24_576  # Neighbours whose terms are held together.
-FEW_TRACES = 8  # With fewer, there is nothing to tune on.
+AT_ONCE = 32_768  # The most traces whose terms are held together.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,7 +42,8 @@ class Graded:
             raise InputError(f"seed must be a whole number from 0 up, got {self.seed!r}")
 
     def calibrate(self, store: Store, target: Column) -> Recaller:
-        shuffled = np.random.default_rng(self.seed).permutation(usable_rows(store, target))
+        shuffled = usable_rows(store, target)
+        np.random.default_rng(self.seed).shuffle(shuffled)
         kind, usual = (GradedNumbers, 32) if target.numeric else (GradedClasses, 64)
         recaller = kind(store, target, int(self.neighbours or usual), shuffled)
         sampler, optimism = Sampler(recaller, shuffled), 1.0
@@ -88,14 +88,17 @@ class Sampler:
         probes = np.ascontiguousarray(recaller.coordinates[: len(recaller.attributes), rows].T)
         count = min(recaller.neighbours, recaller.usable - 1)
         barred = recaller.barred[: recaller.size]
-        found = nearest(probes, recaller.coordinates, barred, rows, recaller.metric, count)
+        traces = Traces(recaller.coordinates, recaller.whole)
+        found = nearest(probes, traces, barred, rows, recaller.metric, count)
         return Surroundings(rows, *found)
 
     def distinct(self, rows: Ints) -> tuple[Ints, Ints]:
         """Return the distinct rows, and the place of each given row among them."""
-        used = np.zeros(self.recaller.size, bool)
-        used[rows] = True
-        return np.flatnonzero(used), np.cumsum(used)[rows] - 1
+        places = np.zeros(self.recaller.size, np.int32)
+        places[rows] = 1
+        used = np.flatnonzero(places)
+        places[used] = np.arange(len(used))
+        return used, places[rows]
 
     def gaps(self, found: Surroundings) -> Floats:
         """Return the differences from the neighbours, as [probe, neighbour, attribute]."""
@@ -113,7 +116,7 @@ def refit(curves: Curves, sampler: Sampler, found: Surroundings) -> None:
     """Fit the curves to the differences between traces and their neighbours."""
     weights, outcomes = softmax(-found.distances), sampler.recaller.outcomes
     # In a small memory the traces share their neighbours, so all are best taken at once.
-    size = len(found.rows) if sampler.recaller.usable <= AT_ONCE else AT_ONCE // weights.shape[1]
+    size = len(found.rows) if sampler.recaller.usable <= AT_ONCE else 128
     blends = []
     for part in chunks(len(found.rows), size):
         rows, places = sampler.distinct(found.neighbours[part])
@@ -139,9 +142,7 @@ def tune_numbers(recaller: GradedNumbers, sampler: Sampler, rounds: int) -> floa
             found = found.first(sampler.size(FOR_ROUND))
         elif turn == 0 or rounds:
             found = sampler.around(sampler.draw())
-        residuals = recaller.outcomes[: recaller.size] - recaller.leanings[: recaller.size]
-        residuals = residuals.astype(np.float32)
-        objective = Numbers(residuals[found.rows], residuals[found.neighbours])
+        objective = Numbers(recaller.residuals(found.rows), recaller.residuals(found.neighbours))
         recaller.metric = refiner.improve(sampler.gaps(found), objective, turn == 0, bool(rounds))
     recaller.scatter = 2 * float(np.median(np.abs(objective.own - np.median(objective.own)))) + 1e-3
     fitted = curves.freedom + len(recaller.attributes) / 4 / recaller.usable

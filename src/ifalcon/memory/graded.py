@@ -8,7 +8,7 @@ import numpy as np
 from ifalcon.memory.arrays import Floats, Ints, softmax
 from ifalcon.memory.axes import Axes, Axis, Guide, Pairs, category_axis, number_axis
 from ifalcon.memory.columns import Column
-from ifalcon.memory.nearest import Metric, gaps_between, nearest
+from ifalcon.memory.nearest import Metric, Traces, gaps_between, nearest
 from ifalcon.memory.recaller import Probes, Recaller, Scale, attributes_for
 from ifalcon.memory.statistics import quantile_edges, skewness
 from ifalcon.memory.store import Store
@@ -85,7 +85,8 @@ class GradedRecaller(Recaller):
 
     def match(self, probes: Probes, barred: Floats, own: Ints) -> tuple[Ints, Floats]:
         count = min(self.neighbours, len(barred))
-        return nearest(probes.coordinates, self.coordinates, barred, own, self.metric, count)
+        traces = Traces(self.coordinates, self.whole)
+        return nearest(probes.coordinates, traces, barred, own, self.metric, count)
 
     def differences(self, probe: Floats, rows: Ints) -> Floats:
         metric = Metric(*(weights[: len(probe)] for weights in self.metric))
@@ -124,10 +125,12 @@ class GradedNumbers(GradedRecaller):
         weights /= np.add.reduce(weights, axis=1, keepdims=True)
         return weights
 
+    def residuals(self, rows: Ints) -> Floats:
+        """Return what the curves leave unexplained."""
+        return self.outcomes.take(rows) - self.leanings.take(rows)
+
     def propose(self, probes: Probes, rows: Ints) -> Floats:
-        proposals: Floats = (
-            self.outcomes.take(rows) - self.leanings.take(rows) + probes.leanings[:, None]
-        )
+        proposals: Floats = self.residuals(rows) + probes.leanings[:, None]
         # Where a gap is too rare to have a meaning of its own, it displaces nothing.
         gaps = probes.coordinates > self.axes.rare_gaps
         if np.count_nonzero(gaps):
@@ -156,7 +159,7 @@ class GradedClasses(GradedRecaller):
         self.kind_by_code = np.full(len(counts) + 1, len(common))  # The last is for new codes.
         self.kind_by_code[common] = np.arange(len(common))
         classes = self.kind_by_code[codes]
-        return Guide(classes, np.eye(self.kinds)[classes], numeric=False)
+        return Guide(classes, np.eye(self.kinds).take(classes, axis=1).T, numeric=False)
 
     @functools.cached_property
     def pairs(self) -> Pairs:

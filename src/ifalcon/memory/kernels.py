@@ -7,10 +7,10 @@ import numpy as np
 
 from ifalcon.art.kernels import kernel
 from ifalcon.memory.arrays import Flags, Floats, Ints
-from ifalcon.memory.nearest import MISSING, Metric
+from ifalcon.memory.nearest import MISSING, Metric, Traces
 
-LANES = 256  # Row r lies in lane r % LANES. A lane whose best is too far is skipped whole.
-TILE = 20 * LANES  # Rows whose distances are summed at once, in the first-level cache.
+LANES = 512  # Row r lies in lane r % LANES. A lane whose best is too far is skipped whole.
+TILE = 10 * LANES  # Rows whose distances are summed at once, in the first-level cache.
 GROUP = 128  # Probes that share a tile while it is in the second-level cache.
 PRUNE_FROM = 4 * TILE  # Earlier, the bound is too loose to repay the counting.
 FEW = 200  # Once only one row in so many is in the running, they are finished one by one.
@@ -24,16 +24,6 @@ INFINITY = 0x7F800000  # Distances are compared by their bits, which vectorises.
 def cost(stored: float, probed: float, rate: float, toll: float) -> float:
     gap = abs(stored - probed)
     return rate * (ONE if gap > FAR else gap) + (toll if gap > ZERO else ZERO)  # type: ignore[return-value]
-
-
-@kernel
-def mark_simple(traces: Floats, start: int, stop: int, tolls: Floats, simple: Flags) -> None:
-    """Mark the attributes that have no toll, and no missing value in these rows."""
-    for j in range(len(tolls)):
-        column, missing = traces[j, start:stop], False
-        for i in range(len(column)):
-            missing |= column[i] > FAR
-        simple[j] = tolls[j] == 0 and not missing
 
 
 @kernel
@@ -146,6 +136,7 @@ def admit(bits: Ints, start: int, bests: Ints, kept: Ints) -> None:
 def scan(
     probes: Floats,
     traces: Floats,
+    whole: Flags,
     barred: Floats,
     own: Ints,
     rates: Floats,
@@ -154,13 +145,11 @@ def scan(
 ) -> tuple[Ints, Floats]:
     kept = np.full((len(probes), count), INFINITY << 32)
     buffer, bests = np.empty(TILE, np.float32), np.empty(LANES, np.int32)
-    simple = np.zeros(len(rates), np.bool_)
+    simple = whole & (tolls == 0)  # These cost just their rate times the gap.
     for first in range(0, len(probes), GROUP):
         for start in range(0, len(barred), TILE):
             bars = barred[start : start + TILE]
             sums = buffer[: len(bars)]
-            if len(probes) > 4:
-                mark_simple(traces, start, start + len(bars), tolls, simple)
             for p in range(first, min(first + GROUP, len(probes))):
                 for i in range(len(bars)):
                     sums[i] = bars[i]
@@ -173,13 +162,13 @@ def scan(
 
 
 def nearest(
-    probes: Floats, traces: Floats, barred: Floats, own: Ints, metric: Metric, count: int
+    probes: Floats, traces: Traces, barred: Floats, own: Ints, metric: Metric, count: int
 ) -> tuple[Ints, Floats]:
     if len(probes) == 1 or probes.size * len(barred) < WORTH_THREADS:
-        rows, distances = scan(probes, traces, barred, own, *metric, count)
+        rows, distances = scan(probes, *traces, barred, own, *metric, count)
         return rows, distances
     threads = vars(numba.config)["NUMBA_NUM_THREADS"]
     shares = np.array_split(probes, threads), np.array_split(own, threads)
     with ThreadPoolExecutor(threads) as pool:
-        found = list(pool.map(lambda p, o: scan(p, traces, barred, o, *metric, count), *shares))
+        found = list(pool.map(lambda p, o: scan(p, *traces, barred, o, *metric, count), *shares))
     return np.vstack([rows for rows, _ in found]), np.vstack([far for _, far in found])

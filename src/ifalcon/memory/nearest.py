@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ifalcon.memory.arrays import Floats, Ints, chunks
+from ifalcon.memory.arrays import Flags, Floats, Ints, chunks
 
 MISSING = 1e9  # The coordinate of a missing value. Real ones stay far below half of it.
 
@@ -34,14 +34,19 @@ class Metric(NamedTuple):
         return self.rates[:, None] * gaps + self.tolls[:, None] * (gaps > 0)
 
 
+class Traces(NamedTuple):
+    coordinates: Floats  # [attribute, row], with room to spare.
+    whole: Flags  # By attribute: whether no row is missing it.
+
+
 def nearest(
-    probes: Floats, traces: Floats, barred: Floats, own: Ints, metric: Metric, count: int
+    probes: Floats, traces: Traces, barred: Floats, own: Ints, metric: Metric, count: int
 ) -> tuple[Ints, Floats]:
     """Return the rows and distances of each probe's `count` nearest traces, older first on ties.
 
-    `probes` is [probe, attribute], and `traces` is [attribute, row], with room to spare. `barred`
-    is 0 for each row in use, or infinity to leave it out. Probe p also leaves out row `own[p]`,
-    unless `own` is empty. Where too few traces remain, the distance is infinite.
+    `probes` is [probe, attribute]. `barred` is 0 for each row in use, or infinity to leave it out.
+    Probe p also leaves out row `own[p]`, unless `own` is empty. Where too few traces remain, the
+    distance is infinite.
     """
     compiled = (
         "ifalcon.memory.kernels" in sys.modules or probes.size * len(barred) > WORTH_COMPILING
@@ -58,13 +63,13 @@ def compiled_nearest() -> Callable[..., tuple[Ints, Floats]]:
 
 
 def plain_nearest(
-    probes: Floats, traces: Floats, barred: Floats, own: Ints, metric: Metric, count: int
+    probes: Floats, traces: Traces, barred: Floats, own: Ints, metric: Metric, count: int
 ) -> tuple[Ints, Floats]:
-    traces = traces[: probes.shape[1], : len(barred)]
+    stored = traces.coordinates[: probes.shape[1], : len(barred)]
     distances = np.empty((len(probes), len(barred)), np.float32)
-    step = PLAIN_BLOCK // (traces.size + 1) + 1
+    step = PLAIN_BLOCK // (stored.size + 1) + 1
     for part in chunks(len(probes), step):
-        gaps = gaps_between(probes[part, :, None], traces)
+        gaps = gaps_between(probes[part, :, None], stored)
         distances[part] = metric.costs(gaps).sum(axis=1) + barred
     distances[np.arange(len(own)), own] = np.inf
     # A distance is never negative, so its bits sort as it does; the row below them breaks ties.

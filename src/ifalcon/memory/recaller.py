@@ -15,7 +15,8 @@ from ifalcon.memory.store import Store
 NO_ROWS = np.empty(0, np.int64)
 FAMILIAR = 0.99  # The share of stored traces that would not be unexpected to the others.
 LARGE = 8192  # From here on calibration has all the sample it needs, and is renewed less often.
-CHUNK = 8192  # Rows encoded at once.
+FEW_TRACES = 8  # With fewer, nothing can be said of what is usual.
+CHUNK = 4096  # Rows encoded at once.
 
 
 class Scale(NamedTuple):
@@ -50,6 +51,7 @@ class Recaller(abc.ABC):
         self.target = target
         self.attributes: list[Column] = []
         self.positions: Ints = NO_ROWS  # Of the attributes, in the store's rows.
+        self.whole: Flags = np.empty(0, bool)  # By attribute: whether no row is missing it.
         self.scale = Scale()
         # By row, with room to spare:
         self.coordinates: Floats = np.empty((0, 0), np.float32)  # [attribute, row]
@@ -142,7 +144,8 @@ class Recaller(abc.ABC):
         echoes = list(self.recall_all(self.store.values[sample], sample))
         nearest = np.concatenate([echo.distances[:, 0] for echo in echoes])
         nearest = np.append(nearest[np.isfinite(nearest)], 0)
-        self.horizon = float(np.quantile(nearest, FAMILIAR, method="higher"))
+        if self.usable >= FEW_TRACES:  # Until then, only an exact match is familiar.
+            self.horizon = float(np.quantile(nearest, FAMILIAR, method="higher"))
         if self.target.numeric:
             answers = np.concatenate([echo.answers for echo in echoes])
             answered = ~np.isnan(answers)
@@ -173,6 +176,7 @@ class Recaller(abc.ABC):
         known = len(self.attributes)
         self.attributes += columns
         self.positions = np.array([column.at for column in self.attributes], np.intp)
+        self.whole = np.append(self.whole, np.full(len(columns), not self.size))
         self.width = len(self.store.columns)
         self.coordinates = with_room(self.coordinates, len(self.attributes), len(self.barred))
         blank = self.place(np.full((1, len(self.attributes)), math.nan)).coordinates
@@ -181,7 +185,7 @@ class Recaller(abc.ABC):
     def encode(self, start: int, stop: int) -> bool:
         """Copy rows of the store, in the method's terms. Return False if the scale cannot."""
         if stop > len(self.barred):
-            self.barred = with_room(self.barred, 2 * stop)  # Enough until the next calibration.
+            self.barred = with_room(self.barred, stop * 5 // 4)
             room = len(self.barred)
             self.outcomes = with_room(self.outcomes, room)
             self.leanings = with_room(self.leanings, room)
@@ -198,7 +202,10 @@ class Recaller(abc.ABC):
                 outcomes = np.where(usable, outcomes, self.scale.log)
             if self.scale.log and np.count_nonzero(outcomes <= 0):
                 return False
-            probes = self.place(values.take(self.positions, axis=1))
+            values = values.take(self.positions, axis=1)
+            if np.count_nonzero(gaps := np.isnan(values)):
+                self.whole &= ~gaps.any(axis=0)
+            probes = self.place(values)
             self.coordinates[: len(self.attributes), rows] = probes.coordinates.T
             self.outcomes[rows] = self.scale.forward(outcomes) if self.target.numeric else outcomes
             self.leanings[rows] = self.own_leanings(probes, outcomes)
@@ -228,14 +235,14 @@ class Recaller(abc.ABC):
 
 
 def usable_rows(store: Store, target: Column) -> Ints:
-    rows = store.live_rows()
-    return rows.compress(~np.isnan(store.values[rows, target.at]))
+    known = ~np.isnan(store.values[: store.size, target.at])
+    return np.flatnonzero(known & store.alive[: store.size])
 
 
 def usual_range(store: Store, column: Column) -> tuple[float, float]:
     """Return the range seen and half as much again each way or, for categories, the codes seen."""
-    values = store.values[: store.size, column.at][store.alive[: store.size]]
-    values = values[~np.isnan(values)]
+    values = store.values[: store.size, column.at]
+    values = values[store.alive[: store.size] & ~np.isnan(values)]
     if len(values) and column.numeric:
         low, high = values.min(), values.max()
         return low - (high - low) / 2, high + (high - low) / 2

@@ -10,7 +10,8 @@ from ifalcon.memory.nearest import Metric
 
 ROUNDS = 4
 STEPS = 25  # In a round, with the neighbours held fixed.
-BATCH = 192
+BATCH = 192  # Probes in a step; fewer, when there are more than WIDE weights.
+WIDE = 150
 RESTRAINT = 4.0  # On the log weights' moves, per trace.
 ODDS_RESTRAINT = 0.1
 SOFTENING = 0.5
@@ -122,7 +123,7 @@ class Refiner:
 
     def _refine(self, features: Floats, objective: Numbers | Classes) -> None:
         probes, neighbours, count = features.shape
-        batches = math.ceil(probes / BATCH)
+        batches = math.ceil(probes / max(BATCH * min(1, WIDE / count), BATCH / 8))
         for step in range(STEPS):
             part = step % batches
             batch = slice(part * probes // batches, (part + 1) * probes // batches)

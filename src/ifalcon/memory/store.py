@@ -189,7 +189,8 @@ class Store:
         return np.flatnonzero(self.alive[: self.size])
 
     def row_of(self, trace_id: int) -> int:
-        row = int(self.ids[: self.size].searchsorted(trace_id))
+        is_id = isinstance(trace_id, int | np.integer)
+        row = int(self.ids[: self.size].searchsorted(trace_id)) if is_id else self.size
         if row == self.size or self.ids[row] != trace_id or not self.alive[row]:
             raise InputError(f"there is no trace {trace_id}", hint="it may have been forgotten")
         return row

@@ -78,11 +78,13 @@ def decimal_mark(sheet: Sheet, places: list[int], usual: str | None) -> str | No
     shown: dict[str, str] = {}
     doubtful = None
     for at in places:
-        for row, cell in enumerate(sheet.columns[at]):
+        cells = sheet.columns[at]
+        for cell in dict.fromkeys(cells):
             marks = marks_that_read(cell) if "." in cell or "," in cell else []
             if len(marks) == 2:
-                doubtful = doubtful or (cell, sheet.position(row))
+                doubtful = doubtful or (cell, sheet.position(cells.index(cell)))
             elif marks:
+                row = cells.index(cell)
                 shown.setdefault(marks[0], f"'{cell}' on line {sheet.lines[row]}")
                 if len(shown) == 2:
                     cause = f"{shown['.']} has a decimal point, but {shown[',']} a decimal comma"
