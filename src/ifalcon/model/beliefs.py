@@ -96,6 +96,7 @@ class Beliefs:
         self.values: dict[Atom, float] = {}
         self.objects: dict[str, tuple[str, ...]] = {}
         self.compiled: dict[Any, Any] = {}  # Matchers, which close over the live tables.
+        self.sizes: dict[str, int] = {}  # Joins are planned for these, in place of today's sizes.
         self._values_print = 0
         self._members: dict[tuple[str, ...], dict[str, None]] = {}
         self._trail: list[tuple[Callable[..., object], tuple[Any, ...]]] | None = None

@@ -289,6 +289,7 @@ class _Compiler:
         assert isinstance(part.condition, Literal)
         atom = part.condition.atom
         size = len(self.beliefs.objects if part.foreign else self.beliefs.facts.table(atom[0]))
+        size = size if part.foreign else self.beliefs.sizes.get(atom[0], size)
         free = sum(is_variable(term) and term not in scope for term in atom)
         return math.pow(size + 1, free / (len(atom) - 1))
 

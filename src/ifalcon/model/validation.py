@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
 from ifalcon.errors import InputError, did_you_mean
@@ -47,6 +47,7 @@ class Verdict:
     condition: Condition | None = None  # The ground condition that failed, if it was one.
     reason: str = ""
     hint: str = ""
+    steps: tuple[GroundAction, ...] = field(default=(), compare=False, repr=False)  # If valid.
 
     def __bool__(self) -> bool:
         return self.valid
@@ -86,10 +87,10 @@ class _Run:
     def verdict(self) -> Verdict:
         branches: list[_Branch] = []
         failure, furthest = Verdict(False, 0), -1
-        index, spent = 0, 0.0
+        index, spent, taken = 0, 0.0, list[GroundAction]()
         while True:
             if index == len(self.atoms) and self.dynamics.holds(self.problem.goal):
-                return Verdict(True, _tidy(spent))
+                return Verdict(True, _tidy(spent), steps=tuple(taken))
             options = self.options(index) if index < len(self.atoms) else []
             if len(options) > 1:
                 if index in self.dead_ends and self.state() in self.dead_ends[index]:
@@ -105,6 +106,7 @@ class _Run:
                 index, _, spent, options = branch
             cost, step = options.pop(0)  # From the branch's own list, if there is one.
             self.dynamics.apply(step)
+            taken[index:] = [step]
             index, spent = index + 1, spent + cost
 
     def options(self, index: int) -> list[_Option]:

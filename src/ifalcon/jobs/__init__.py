@@ -1,0 +1,1 @@
+"""Jobs on any `concurrent.futures.Executor`. A job carries all that it needs, and names no file."""

@@ -1,0 +1,130 @@
+"""Running jobs so that one which fails, or kills its worker, costs no other."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import (
+    BrokenExecutor,
+    Executor,
+    Future,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+)
+from functools import partial
+from itertools import islice
+from queue import SimpleQueue
+from typing import NamedTuple, Self, TypeVar
+
+from ifalcon.jobs.workers import Workers
+
+K = TypeVar("K")
+T = TypeVar("T")
+
+_WINDOW = 512  # Jobs handed over at a time, since each holds its input in memory.
+
+TURN = threading.RLock()
+"""Jobs in one process take turns. They share its caches, and each has a clock of its own."""
+
+
+class Lost(NamedTuple):
+    """Stands for the result of a job that gave none."""
+
+    reason: str
+
+
+class Dispatcher:
+    """Hands jobs to an executor, or with none runs them here. It never shuts the executor down."""
+
+    def __init__(self, executor: Executor | None) -> None:
+        self._executor = executor
+        self._spare: Workers | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._spare:
+            self._spare.shutdown(cancel_futures=True)
+
+    def submit(self, job: Callable[[], T]) -> Future[T]:
+        """Start a job. Whatever goes wrong is found in the future."""
+        future = Future[T]()
+        try:
+            if self._executor:
+                return (self._spare or self._executor).submit(partial(_in_turn, job))
+            future.set_result(_in_turn(job))
+        except Exception as error:
+            if isinstance(error, BrokenExecutor) and self._executor and not self._spare:
+                self._replace_executor()
+                return self.submit(job)
+            future.set_exception(error)
+        return future
+
+    def run(
+        self, jobs: Iterable[tuple[K, Callable[[], T]]]
+    ) -> Generator[tuple[K, T | Lost], None, None]:
+        """Yield each job's key with its result, as they finish.
+
+        A job that fails gets a second try at the end, alone: a scheduler cannot tell which of a
+        dead worker's jobs was to blame.
+        """
+        waiting, suspects = iter(jobs), []
+        window = _WINDOW if self._executor else 1
+        running: dict[Future[T], tuple[K, Callable[[], T]]] = {}
+        finished = SimpleQueue[Future[T]]()
+
+        def start(key: K, job: Callable[[], T]) -> None:
+            running[future := self.submit(job)] = key, job
+            future.add_done_callback(finished.put)
+
+        try:
+            while True:
+                for key, job in islice(waiting, window - len(running)):
+                    start(key, job)
+                if not running:
+                    break
+                key, job = running.pop(future := finished.get())
+                if not isinstance(result := outcome(future), Lost) or not self._executor:
+                    yield key, result
+                elif _was_broken(future):
+                    self._replace_executor()
+                    start(key, job)
+                else:
+                    suspects.append((key, job))
+            for key, job in suspects:
+                start(key, job)
+                yield key, outcome(finished.get())
+        finally:
+            for future in running:
+                future.cancel()
+
+    def withdraw(self, future: Future[T]) -> None:
+        """Cancel a job that is no longer needed, where that is safe.
+
+        Dask logs an error if a job is cancelled just as it finishes.
+        """
+        if isinstance(self._executor, ThreadPoolExecutor | ProcessPoolExecutor):
+            future.cancel()
+
+    def _replace_executor(self) -> None:
+        """One dead process ends a `ProcessPoolExecutor` for good, so as many of ours take over."""
+        self._spare = self._spare or Workers(getattr(self._executor, "_max_workers", 1))
+
+
+def outcome(future: Future[T]) -> T | Lost:
+    """Return the result of a finished job."""
+    if future.cancelled():
+        return Lost("it was cancelled")
+    if (error := future.exception()) is not None:
+        return Lost(f"{type(error).__name__}: {error}")
+    return future.result()
+
+
+def _was_broken(future: Future[T]) -> bool:
+    return not future.cancelled() and isinstance(future.exception(), BrokenExecutor)
+
+
+def _in_turn(job: Callable[[], T]) -> T:
+    with TURN:
+        return job()
