@@ -47,8 +47,9 @@ REPEATS = 5
 class Case:
     levels: int
     plans: int = 0  # Other plans for the same goal, whose contexts do not hold.
-    beliefs: int = 0
+    beliefs: int = 0  # Of one predicate. The plan's context asks for the last.
     agents: int = 1
+    turn: int = 1
     chain: bool = False  # Each of our levels is an object, so each takes a new binding.
     their_levels: int | None = None  # Fewer, where agentspeak would take hours.
 
@@ -56,7 +57,8 @@ class Case:
         domain = parse_domain(DOMAIN)
         others = (PLAN.format(f"other-{k}", f"(mode m{k})") for k in range(self.plans))
         header = "(:library :version 1 :domain countdown)"
-        own = CHAIN if self.chain else PLAN.format("count", "(> (n) 0)")
+        lookup = f"(noise x{self.beliefs - 1})" if self.beliefs else ""
+        own = CHAIN if self.chain else PLAN.format("count", f"(and (> (n) 0) {lookup})")
         library = parse_library(header + "".join(others) + own)
         names = [f"x{k}" for k in range(self.levels + 1 if self.chain else self.beliefs)]
         facts = {"(n)": self.levels} | {("noise", name): True for name in names[: self.beliefs]}
@@ -78,7 +80,7 @@ class Case:
 
         def run() -> int:
             jobs = [agent.achieve("(level x0)" if self.chain else "(<= (n) 0)") for agent in agents]
-            (Team(agents) if len(agents) > 1 else agents[0]).run_sync()
+            (Team(agents, self.turn) if len(agents) > 1 else agents[0]).run_sync()
             assert all(job.outcome for job in jobs)
             assert ticks[0] == self.levels * self.agents
             return ticks[0]
@@ -99,7 +101,8 @@ class Case:
         lines = [f"noise(x{k})." for k in range(self.beliefs)]
         lines += [f"!count({levels})."]
         lines += [f"+!count(N) : mode(m{k}) <- .tick; !count(N - 1)." for k in range(self.plans)]
-        lines += ["+!count(N) : N > 0 <- .tick; !count(N - 1).", "+!count(0)."]
+        lookup = f"& noise(x{self.beliefs - 1})" if self.beliefs else ""
+        lines += [f"+!count(N) : N > 0 {lookup} <- .tick; !count(N - 1).", "+!count(0)."]
         source = io.StringIO("\n".join(lines))
         source.name = "countdown.asl"
         environment = agentspeak.runtime.Environment()
@@ -118,8 +121,9 @@ CASES = {
     "short": Case(1000),
     "chain": Case(20_000, chain=True),
     "plans": Case(50_000, plans=10_000, their_levels=10),
-    "beliefs": Case(50_000, beliefs=10_000),
-    "agents": Case(100, agents=1000),
+    "beliefs": Case(50_000, beliefs=10_000, their_levels=20),
+    "agents": Case(200, agents=1000),
+    "turns": Case(200, agents=1000, turn=32),
 }
 
 

@@ -1,7 +1,6 @@
 """HTML for notebooks, in which users' text stays text."""
 
 from collections.abc import Iterable
-from html import escape
 
 
 def table(headings: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
@@ -10,5 +9,7 @@ def table(headings: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
 
 
 def _row(tag: str, cells: Iterable[object]) -> str:
+    from html import escape  # Its table of entities would slow every command's start.
+
     opening = f'<{tag} style="text-align: left; white-space: pre-wrap">'
     return f"<tr>{''.join(f'{opening}{escape(str(cell))}</{tag}>' for cell in cells)}</tr>"

@@ -8,17 +8,14 @@ from ifalcon.agent.constraints import Constraints
 from ifalcon.agent.intention import Course, Deed, Intention
 from ifalcon.agent.world import FAILED, RUNNING, SUCCEEDED, Status, World
 from ifalcon.model.domain import GroundAction
-from ifalcon.model.logic import Atom, ground
+from ifalcon.model.logic import ground
 from ifalcon.plans.plan import Do
-
-_MEMORY = 256
 
 
 class Actor:
     def __init__(self, world: World, constraints: Constraints | None = None) -> None:
         self.world, self.dynamics = world, world.dynamics
         self.constraints = constraints or Constraints()
-        self._known: dict[Atom, GroundAction] = {}  # Ground steps that loops have taken.
 
     def instance(
         self, intention: Intention, course: Course, step: Do | GroundAction
@@ -28,15 +25,10 @@ class Actor:
         if isinstance(step, GroundAction):
             return self.permitted(intention, [step]) if dynamics.applicable(step) else None
         atom = ground(step.atom, binding) if binding else step.atom
-        action = self._known.get(atom)
         if self.constraints.active or intention.shunned:  # Checking would disturb a running join.
             action = self.permitted(intention, list(dynamics.instances(atom)))
-        elif action is None:
-            action = next(dynamics.instances(atom), None)
-            if action is not None and course.laps:
-                self._remember(atom, action)
-        elif not dynamics.applicable(action):
-            return None
+        else:
+            action = dynamics.instance(atom)
         if action is not None and action.arguments and course.cursor < len(course.body):
             binding.update(zip(step.atom[1:], action.arguments, strict=True))
         return action
@@ -86,12 +78,6 @@ class Actor:
         assert action
         self._record(intention, course, action, SUCCEEDED if happened else RUNNING)
         course.cursor -= not happened
-
-    def _remember(self, atom: Atom, action: GroundAction) -> None:
-        if action.atom == atom and len(self.world.beliefs.domain.alternatives[atom[0]]) == 1:
-            if len(self._known) == _MEMORY:
-                self._known.clear()
-            self._known[atom] = action
 
     def _record(
         self, intention: Intention, course: Course, action: GroundAction, status: Status

@@ -22,11 +22,12 @@ from ifalcon.plans.desire import Agenda, Desire
 from ifalcon.plans.library import Library
 from ifalcon.plans.plan import Achieve, Do, Source
 from ifalcon.plans.recipe import Values
-from ifalcon.plans.selection import Selector
+from ifalcon.plans.selection import Candidate, Selector
 from ifalcon.search.budget import Budget
 from ifalcon.search.routes import Routes
 
 _MEMORY = 4096  # Choices that a frame remembers, which is the longest loop that it notices.
+_LAPS = 16  # Those of a plan that calls itself which are all remembered; later, ever fewer are.
 
 
 class Improviser(Protocol):
@@ -173,7 +174,9 @@ class Cycle:
         if last and recipe.recurs and frame.desire.only and self.profile.recursion:
             return self._recur(intention, frame, course)
         if subgoal := recipe.open_subgoals(self.beliefs.domain.changing).get(course.cursor - 1):
-            if (late := self.chooser.complete(recipe, course.cursor - 1, subgoal, course.binding)) is None:
+            if (
+                late := self.chooser.complete(recipe, course.cursor - 1, subgoal, course.binding)
+            ) is None:
                 self._refuse(intention, course)
                 return False
             course.binding.update(late)
@@ -203,12 +206,14 @@ class Cycle:
                     frame.course = self.adopt(intention, winner)
                     stack.begin(self, intention, frame)
                 return False
-        assert course.choice
-        intention.stacked.discard(course.choice)
-        course.choice = self._try(intention, frame, option)
+        laps = course.laps = course.laps + 1
+        if laps < _LAPS or not laps & (laps - 1):  # Brent's way to notice a loop of any length.
+            assert course.choice
+            intention.stacked.discard(course.choice)
+            course.choice = self._try(intention, frame, option)
         if course.binding:
             course.binding = option.binding
-        course.laps, course.resumed, course.repaired = course.laps + 1, False, 0
+        course.resumed, course.repaired = False, 0
         if course.mark[0] is not None:
             course.mark = self.world.mark(), len(intention.history or ())
         intention.cycles += 2
@@ -296,11 +301,14 @@ class Cycle:
         agenda: Agenda | None = None,
         vigilance: float | None = None,
     ) -> Option | None:
-        tried, stacked, state = intention.frames.top().tried, intention.stacked, self._state()
+        frame, stacked, state = intention.frames.top(), intention.stacked, self._state()
 
-        def barred(node: int, values: Values) -> bool:
-            choice = node, values, state
-            return choice in tried or choice in stacked
+        def barred(candidate: Candidate, values: Values) -> bool:
+            choice = candidate.node, values, state
+            if choice in frame.tried or choice in stacked:
+                return True
+            misses = frame.misses.get(Option(candidate, values).aim, 0) if frame.misses else 0
+            return misses >= self.profile.max_bindings
 
         return self.chooser.choose(desire, agenda, barred, vigilance)
 

@@ -14,8 +14,8 @@ from ifalcon.agent.cycle import Cycle, Improviser
 from ifalcon.agent.improvisers import LookAhead, is_search
 from ifalcon.agent.intention import Course, Cue, Frame, Intention
 from ifalcon.agent.reasons import obstacle
-from ifalcon.agent.stack import unwind
-from ifalcon.agent.world import Rehearsal, Status
+from ifalcon.agent.stack import set_back, unwind
+from ifalcon.agent.world import FAILED, RUNNING, Rehearsal
 from ifalcon.model.domain import GroundAction
 from ifalcon.plans.foresight import is_modelled
 from ifalcon.plans.plan import Source, Step
@@ -68,18 +68,17 @@ class _Trial:
         stage = self.stage
         budget = stage.budget = self.real.budget
         while True:
-            twin, history = self.twin, self.twin.history
-            assert history is not None
-            while stage.step(twin) is Status.RUNNING and len(history) < horizon:
+            twin = self.twin
+            while stage.step(twin) is RUNNING and twin.actions < horizon:
                 if budget.seconds is not None and budget.exhausted:
                     return False
-            if twin.status is not Status.FAILED or self.whole or not self._search_whole():
+            if twin.status is not FAILED or self.whole or not self._search_whole():
                 return True
 
     def hand_over(self) -> None:
         real, intention, twin = self.real, self.intention, self.twin
         intention.drop_script()
-        if twin.status is Status.FAILED:
+        if twin.status is FAILED:
             intention.vetoed = intention.vetoed or twin.vetoed
             intention.gave_up |= twin.gave_up
             # The writer of a plan may know more than the model, as may the sensors.
@@ -96,24 +95,26 @@ class _Trial:
         if self.whole or kept < len(begun):
             self._restart_from(1 if self.whole else begun[kept])
         intention.script.extend(self.cues[kept:])
-        if twin.status is Status.RUNNING and self.troubled:
+        if twin.status is RUNNING and self.troubled:
             intention.script.append(None)
 
     def began(self, intention: Intention, frame: Frame, course: Course) -> None:
-        self.places[id(course)] = len(self.cues), course
+        self.places[id(course)] = len(self.cues), intention.actions
         self.written |= course.source is Source.WRITTEN
         if not frame.passing:
             wanted = intention.frames.top().desire.parts
             self.cues.append(Cue(len(intention.frames), wanted, course, frame.borrowed))
 
     def ended(self, frame: Frame, course: Course, success: bool | None) -> None:
-        place, _ = self.places.pop(id(course))
+        place, actions = self.places.pop(id(course))
         if success is not False:
             return
         self.troubled = True
         if course.laps:  # Only its last time round is undone.
             course.laps -= 1
             place += self.cues[place] is not None
+        else:
+            self.twin.actions = actions  # What is undone brings the horizon no nearer.
         del self.cues[place:]
         if course.option:
             reason = self.trouble or "it does not reach its goal"
@@ -139,17 +140,18 @@ class _Trial:
         )
 
     def _begin(self, frames: list[Frame]) -> None:
-        twin = self.twin = Intention.of(frames, True, self.intention.frames.capacity)
+        twin = self.twin = Intention.of(frames, False, self.intention.frames.capacity)
         twin.observer, twin.shunned = self, self.intention.shunned
         # A course that is already under way has None for its cue.
         courses = [frame.course for frame in frames if frame.course]
         self.cues: list[Cue | None] = [None] * len(courses)
-        self.places = {id(course): (place, course) for place, course in enumerate(courses)}
+        self.places = {id(course): (place, 0) for place, course in enumerate(courses)}
 
     def _search_whole(self) -> bool:
         """Goals that were met one by one may have led into a dead end."""
         searchers = [s for s in self.searchers if isinstance(s, LookAhead) and not s.piecemeal]
-        if not (searchers and self.twin.actions) and len(self.frames) == 1:
+        spent = self.frames[0].improviser >= len(self.searchers)
+        if spent or not searchers or not (self.twin.actions or len(self.frames) > 1):
             return False
         vetoed, self.whole = self.twin.vetoed, True
         self.stage.beliefs.undo(self.start)
@@ -160,10 +162,15 @@ class _Trial:
 
     def _restart_from(self, depth: int) -> None:
         """Have the real frame at a depth choose afresh."""
-        unwind(self.real, self.intention, depth)
-        if course := self.intention.frames.top().course:
+        real, intention = self.real, self.intention
+        deeper = len(intention.frames) > depth
+        unwind(real, intention, depth)
+        frame = intention.frames.top()
+        if course := frame.course:
             course.abandon()
             course.resumed = True  # It has not failed yet, so it takes no blame.
+        elif deeper:
+            set_back(real, intention, frame, improvised=True)
 
 
 def _imagined(cycle: Cycle, improvisers: list[Improviser], apart: bool) -> Cycle:

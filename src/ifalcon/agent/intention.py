@@ -80,6 +80,7 @@ class Frame:
     draft: Draft | None = None
     tried: set[Choice] = field(default_factory=set)
     failures: int = 0
+    misses: dict[tuple[int, Values], int] | None = None  # Those failures, by plan and goal.
     repeats: int = 0  # How often an improviser has come back to a choice among `tried`.
     improviser: int = 0  # Those before this one have had their turn.
     thought: object = None  # What the present improviser needs in order to resume.
@@ -141,6 +142,8 @@ class Intention:
         self.failed: dict[GroundAction, int] = {}  # Failures since each action last worked.
         self.shunned: list[GroundAction] = []  # Those that have used up their retries.
         self.surprises: dict[int, int] = {}  # How often one has led to each state.
+        self.fewest_unmet = len(desire.parts)
+        self.advances = 0  # Successes for the top goal since it last had fewer parts unmet.
         self.vetoed = ""  # Why a step was last ruled out.
         self.withheld: GroundAction | None = None  # The last guess that was not taken.
         self.gave_up = False

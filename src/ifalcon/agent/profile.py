@@ -31,6 +31,9 @@ class Profile:
     max_failures: int = 6
     """Failed plans in a row before a frame turns to its improvisers."""
 
+    max_bindings: int = _UNLIMITED
+    """Failed bindings in a row of one plan for one goal, before the next plan has its turn."""
+
     max_setbacks: int = 300
     """Failures at any depth since the top goal last advanced, which bounds backtracking."""
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from ifalcon.agent.cycle import Cycle
 from ifalcon.agent.intention import Intention
-from ifalcon.agent.stack import unwind
+from ifalcon.agent.stack import give_up, unwind
+from ifalcon.model.matching import holds
 from ifalcon.plans.plan import Source
 
 _PARDONS = 16  # How often surprises may lead to one state before tried plans stay barred in it.
@@ -26,9 +27,13 @@ def reconsider(cycle: Cycle, intention: Intention, resumed: bool = False) -> Non
     """
     if (depth := attained(cycle, intention)) is not None:
         unwind(cycle, intention, depth)
+    elif cycle.beliefs.domain.changing and _in_vain(cycle, intention):
+        give_up(cycle, intention)
     intention.drop_script()
     intention.unrehearsed, intention.glanced = True, None
-    pardoned = _pardon(intention, cycle.beliefs.fingerprint, cycle.beliefs.domain.changing, resumed)
+    # With no model every effect is a surprise, and so excuses nothing.
+    excusable = resumed or bool(cycle.beliefs.domain.changing)
+    pardoned = excusable and _pardon(intention, cycle.beliefs.fingerprint)
     if pardoned:
         intention.stacked.clear()
     for frame in intention.frames:
@@ -43,10 +48,16 @@ def reconsider(cycle: Cycle, intention: Intention, resumed: bool = False) -> Non
                 course.repaired = len(course.body)
 
 
-def _pardon(intention: Intention, state: int, modelled: object, resumed: bool) -> bool:
-    """With no model every effect is a surprise, and so excuses nothing."""
-    if not (modelled or resumed):
-        return False
+def _in_vain(cycle: Cycle, intention: Intention) -> bool:
+    """Return whether the world has long been undoing the goal's parts as fast as they are met."""
+    parts = intention.root.desire.parts
+    unmet = sum(not holds(part, cycle.beliefs) for part in parts)
+    if unmet < intention.fewest_unmet:
+        intention.fewest_unmet, intention.advances = unmet, 0
+    return intention.advances > cycle.profile.max_setbacks + 2 * len(parts)
+
+
+def _pardon(intention: Intention, state: int) -> bool:
     surprises = intention.surprises
     if len(surprises) > _MEMORY:
         surprises.clear()

@@ -61,7 +61,7 @@ def conclude(cycle: Cycle, intention: Intention, frame: Frame, course: Course) -
     if success and not frame.passing:
         _advance(cycle, intention, intention.frames.top(), goal or (), improvised=lent)
     elif not frame.passing:
-        _set_back(cycle, intention, intention.frames.top(), improvised=lent)
+        set_back(cycle, intention, intention.frames.top(), improvised=lent)
     if not success and (intention.script or cycle.cleanups):
         _recover(cycle, intention, course)
 
@@ -90,14 +90,16 @@ def _advance(
         for part in achieved:
             frame.agenda.settle(part)
     if improvised and cycle.profile.watchful and frame.returns_to(cycle.beliefs.fingerprint):
-        _set_back(cycle, intention, frame, improvised)
+        set_back(cycle, intention, frame, improvised)
         return
     frame.failures = frame.improviser = 0
+    frame.misses = None
     if frame is intention.root:
         intention.setbacks = 0
+        intention.advances += 1
 
 
-def _set_back(cycle: Cycle, intention: Intention, frame: Frame, improvised: bool) -> None:
+def set_back(cycle: Cycle, intention: Intention, frame: Frame, improvised: bool) -> None:
     intention.setbacks += 1
     frame.failures += 1
     if improvised and frame.failures >= cycle.profile.max_failures:

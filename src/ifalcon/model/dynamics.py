@@ -120,6 +120,17 @@ class Dynamics:
                     if self.applicable(step := GroundAction(action, arguments)):
                         yield step
 
+    def instance(self, pattern: Atom) -> GroundAction | None:
+        """Return the first of `instances`, which for a ground pattern takes no join."""
+        terms = pattern[1:]
+        if "?" in "".join(terms):
+            return next(self.instances(pattern), None)
+        for action in self.beliefs.domain.alternatives.get(pattern[0], ()):
+            step = GroundAction(action, terms)
+            if len(action.parameters) == len(terms) and self.applicable(step):
+                return step
+        return None
+
     def options(self) -> list[GroundAction]:
         """Return every applicable step."""
         return [

@@ -127,8 +127,7 @@ class Guards:
         nodes, filed = self._unguarded[:], self._filed
         watched = beliefs.compiled.get(self.name)
         for guard in watched[1] if watched and watched[0] is self else self._watch(beliefs):
-            if guard:
-                nodes += filed[guard]
+            nodes += filed.get(guard, ())
         for (function, side), (numbers, bounded) in self._scales.items():
             if (value := beliefs.values.get(function)) is not None:
                 first = 0 if side == ">" else bisect_left(numbers, value)
@@ -147,9 +146,10 @@ class Guards:
         beliefs.compiled[self.name] = self, met
         return met
 
-    def _guard_met(self, places: tuple[int, ...], atom: Atom) -> _Fact | None:
+    def _guard_met(self, places: tuple[int, ...], atom: Atom) -> Hashable:
+        """Facts that meet none are lumped together, under a key that is no guard."""
         guard = _Fact(atom[0], places, tuple([atom[place] for place in places]))
-        return guard if guard in self._filed else None
+        return guard if guard in self._filed else places
 
 
 def _guards(plan: Plan) -> Iterator[_Guard]:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import enum
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
+from ifalcon.display import table
 from ifalcon.model.logic import (
     And,
     Atom,
@@ -27,6 +29,7 @@ class Source(enum.StrEnum):
     SEARCHED = enum.auto()
     RELAXED = enum.auto()
     RECALLED = enum.auto()
+    EXPLORED = enum.auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +98,9 @@ class Plan:
         """All that decides what the plan does."""
         return self.goal, self.when, self.body, self.variables
 
+    def _repr_html_(self) -> str:
+        return plans_as_html([self])
+
 
 @dataclass(frozen=True, slots=True)
 class GoalOrder:
@@ -105,3 +111,12 @@ class GoalOrder:
     when: tuple[Condition, ...] = ()
     origin: Source = field(default=Source.WRITTEN, compare=False)
     comment: str = field(default="", compare=False)
+
+
+def plans_as_html(plans: Iterable[Plan]) -> str:
+    def row(plan: Plan) -> list[object]:
+        parts = ("\n".join(map(str, each)) for each in (plan.goal, plan.when, plan.body))
+        return [plan.name, *parts, plan.origin, f"{plan.utility:.2f}", *plan.record[:2]]
+
+    headings = "plan", "goal", "when", "body", "origin", "utility", "successes", "failures"
+    return table(headings, map(row, plans))

@@ -37,6 +37,7 @@ from ifalcon.search.budget import Budget
 if TYPE_CHECKING:
     from ifalcon.memory import Memory
     from ifalcon.runtime.episodes import Episodes, Guess
+    from ifalcon.runtime.explorer import Explorer
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -89,8 +90,9 @@ class Agent:
         if learner is not None:
             own = None if isinstance(learner, str) else learner
             self.cycle.learner = Lessons(self.library, own, self.reporter)
-        if rehearse and domain.changing:
-            self.cycle.foresight = Foresight(rehearse)
+        self._foresight = Foresight(rehearse) if rehearse else None
+        self.cycle.foresight = self._foresight if domain.changing else None
+        self.explorer: Explorer | None = None
         self.episodes: Episodes | None = None
         self._before_step: list[Callable[[], object]] = []
         self._after_step: list[Callable[[], object]] = []
@@ -117,9 +119,10 @@ class Agent:
             raise InputError(f"the domain has no action {action!r}", hint=hint)
         _above_zero(timeout=timeout)
         _at_least(0, retries=retries or 0)
+        arity = max(len(each.parameters) for each in self.domain.alternatives[name])
 
         def register(function: Function) -> Function:
-            self.body.handlers[name] = Handler(function, timeout, retries)
+            self.body.handlers[name] = Handler(function, timeout, retries, arity)
             return function
 
         return register
@@ -224,6 +227,27 @@ class Agent:
         self.improvisers.append(self.episodes.recall)
         self._before_step.append(self.episodes.react)
         return self.episodes
+
+    def explores(
+        self, sensor: Callable[[], Readings | None], *, curiosity: int = 0, patience: int = 1000
+    ) -> Explorer:
+        """Learn the actions that declare no effects, from a sensor that lists all that holds.
+
+        The agent experiments when it sees no way to a goal or, with `curiosity`, until it has tried
+        each action under any that many facts. A job fails after `patience` actions.
+        """
+        from ifalcon.runtime.explorer import Explorer
+
+        if self.explorer:
+            raise InputError("this agent already explores", hint="use agent.explorer")
+        _at_least(0, curiosity=curiosity, patience=patience)
+        self.improvisers[:0] = [] if self.domain.changing else SEARCHERS
+        self.explorer = Explorer(
+            self.schedule, self.improvisers, self._foresight, curiosity, patience
+        )
+        self.senses(sensor, [p for p in self.domain.predicates if p not in self.domain.derived])
+        self._before_step.append(self.explorer.review)
+        return self.explorer
 
     def before_action(self, listener: Callable[[GroundAction], object]) -> None:
         self.body.before.append(listener)

@@ -10,6 +10,7 @@ from ifalcon.agent.world import FAILED, RUNNING, SUCCEEDED, Status, World
 from ifalcon.errors import InputError
 from ifalcon.model.beliefs import Beliefs
 from ifalcon.model.domain import GroundAction
+from ifalcon.model.logic import Atom
 from ifalcon.runtime.activities import DONE, HALTED, Activity, Ending, activity_of, ending_of
 from ifalcon.runtime.jobs import Cause
 from ifalcon.runtime.perception import Changes, Perception, Readings
@@ -22,6 +23,7 @@ class Handler(NamedTuple):
     function: Callable[..., object]
     timeout: float = math.inf
     retries: int | None = None
+    arity: int | None = None  # A learned rule may bind more objects than its handler takes.
 
 
 class Result(NamedTuple):
@@ -82,7 +84,7 @@ class Body(World):
         if self.before:
             self._announce(step)
         try:
-            result = handler.function(*step.arguments)
+            result = handler.function(*step.arguments[: handler.arity])
             activity = None if result is None else activity_of(result)
         except Exception as error:
             return self._end(Ending(Cause.ACTION_FAILED, error))
@@ -156,27 +158,37 @@ class Body(World):
             self.dynamics.apply(step)
             self.running = None
             return SUCCEEDED
-        if ending.cause is None:
-            self._take_effect(step)
+        expected = {} if ending.cause else self._take_effect(step)
+        self._guarded(self.sense)
+        read = self.perception.read
+        if expected and all(read(atom) is (not truth) for atom, truth in expected.items()):
+            ending = Ending(Cause.NO_EFFECT)
         result = Result(step, ending.cause, ending.error, self._changes)
         if ending.cause not in (None, Cause.HALTED):
             self.last_failure = result
-        try:
-            self.sense()
-            self.forsake()
-            for listener in self.after:
-                listener(result)
-        except Exception as error:  # The cycle must first hear that the action is over.
-            self.forsake()
-            self.fault = error
+        self.forsake()
+        for listener in self.after:
+            self._guarded(listener, result)
         return FAILED if ending.cause else SUCCEEDED
 
-    def _take_effect(self, step: GroundAction) -> None:
+    def _guarded(self, function: Callable[..., object], *arguments: object) -> None:
+        """Keep an exception for later, since the cycle must first hear that the action is over."""
+        try:
+            function(*arguments)
+        except Exception as error:
+            self.fault = error
+
+    def _take_effect(self, step: GroundAction) -> dict[Atom, bool]:
+        """Apply the model's effects, and return the facts that they changed."""
         read = self.perception.read
         before = {atom: read(atom) for atom in self.perception.touched(step)}
         self.dynamics.apply(step)
+        changed = {atom: new for atom, old in before.items() if (new := read(atom)) != old}
         self.perception.write(self._reported)
-        self._changes |= {atom: read(atom) for atom, old in before.items() if read(atom) != old}
+        self._changes |= changed | self._reported
+        return {
+            a: new for a, new in changed.items() if isinstance(new, bool) and before[a] is not None
+        }
 
     def _notice(self, changes: Changes) -> None:
         if self.running:

@@ -79,10 +79,11 @@ def restore(schedule: Schedule, path: PathLike) -> list[Job]:
         raise InputError(cause, position)
     try:
         reader = _Reader(schedule, record)
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
         cause = error.cause if isinstance(error, InputError) else repr(error)
         hint = "restore it with the domain that it was saved with"
-        raise InputError(f"the checkpoint is damaged or does not fit: {cause}", position, hint)  # noqa: B904
+        cause = f"the checkpoint is damaged or does not fit: {cause}"
+        raise InputError(cause, position, hint) from error
     return reader.install()
 
 

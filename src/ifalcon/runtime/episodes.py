@@ -60,9 +60,9 @@ class Episodes:
         self._stories: dict[Job, deque[_Episode]] = {}
         self._begun: _Episode | None = None
         self._watched: dict[str, Atom] = {}  # The beliefs that reflexes name.
-        self._size = -1
-        self._reflex: Job | None = None
-        self._looked: object = None  # The beliefs in which reflexes were last looked up.
+        self._size = self._rules = -1
+        self._reflex: tuple[Job, int] | None = None  # With the beliefs in which it fired.
+        self._seen: State | None = None  # The readings with which reflexes were last looked up.
         self.body.before.append(self._begin)
         self.body.after.append(self._end)
         self.schedule.on_attempt.append(self._conclude)
@@ -72,7 +72,7 @@ class Episodes:
         perception = self.body.perception
         state = spelled(dict(perception.statements(when)))
         self.memory.add(state, perception.action(action), Layer.INHERITANCE)
-        self._size, self._looked = -1, None
+        self._size = -1
 
     def teach(self, goal: str, action: str) -> None:
         """Record that, in the present beliefs, an action is right for a goal."""
@@ -83,32 +83,46 @@ class Episodes:
         )
 
     def react(self) -> None:
-        """Put the action of a matching reflex ahead of every job, once for each state."""
+        """Put the action of a matching reflex ahead of every job.
+
+        It is taken again if its readings change, or for as long as it changes anything itself.
+        """
         beliefs, perception = self.body.beliefs, self.body.perception
         if self._size != len(self.memory):
             self._size = len(self.memory)
-            names = (name for rule in self.memory.traces(Layer.INHERITANCE) for name in rule.state)
-            self._watched = {name: perception.atom(name) for name in names}
-        stamp = beliefs.fingerprint, len(beliefs.unknown), len(self._watched)
-        if not self._watched or stamp == self._looked or (self._reflex and not self._reflex.done):
-            return
-        self._looked = stamp
+            rules = list(self.memory.traces(Layer.INHERITANCE))
+            self._watched = {name: perception.atom(name) for rule in rules for name in rule.state}
+            if len(rules) != self._rules:
+                self._rules, self._seen = len(rules), None
+        if self._reflex:
+            job, fingerprint = self._reflex
+            if not job.done:
+                return
+            self._reflex = None
+            if job.outcome and beliefs.fingerprint != fingerprint:
+                self._seen = None
         state = {name: perception.read(atom) for name, atom in self._watched.items()}
+        if not state or state == self._seen:
+            return
+        self._seen = state
         intention = Intention(Desire(()), keep_history=False)
 
         def step_of(action: Value) -> GroundAction | None:
             if not isinstance(action, str | tuple):
                 raise InputError(f"a reflex must name an action, got {action!r}")
-            return self._allowed(intention, perception.action(action))  # type: ignore[arg-type]
+            step = self._allowed(intention, perception.action(action))  # type: ignore[arg-type]
+            return None if step is None or self._needless(step) else step
 
         rule = self.memory.reflex(state, lambda action: step_of(action) is None)
+        if rule is None and self.memory.reflex(state):  # Its action may yet become possible.
+            self._seen = None
         if rule and (step := step_of(rule.action)):
             root, schedule = intention.root, self.schedule
             root.course = Course([step], Source.RECALLED, desire=root.desire)
             root.passing = intention.passing = True
             job = Job(schedule, schedule.issued + 1, root.desire, sys.float_info.max)
             job.intention, intention.recent = intention, job.recent
-            self._reflex = schedule.add(job)
+            self._reflex = schedule.add(job), beliefs.fingerprint
             self.reporter.emit("reflex", job, action=str(step), when=dict(rule.state))
 
     def recall(self, cycle: Cycle, intention: Intention) -> Frame | Status:
@@ -139,6 +153,15 @@ class Episodes:
             intention.withheld = step
             return Status.FAILED
         return Frame(desire, Course([step], Source.RECALLED))
+
+    def _needless(self, step: GroundAction) -> bool:
+        """Return whether an action has modelled effects, and all of them hold already."""
+        beliefs = self.body.beliefs
+        before = beliefs.fingerprint, len(beliefs.unknown)
+        with beliefs.supposing():
+            self.body.dynamics.apply(step)
+            after = beliefs.fingerprint, len(beliefs.unknown)
+        return bool(step.action.effects) and before == after
 
     def _allowed(self, intention: Intention, atom: Atom) -> GroundAction | None:
         if not all(term in self.body.beliefs.objects for term in atom[1:]):

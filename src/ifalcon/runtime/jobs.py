@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 import math
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from ifalcon.agent.intention import Act, Intention
@@ -35,6 +35,7 @@ class State(enum.StrEnum):
 class Cause(enum.StrEnum):
     NO_WAY = enum.auto()  # No plan, search or recall reaches the goal.
     ACTION_FAILED = enum.auto()
+    NO_EFFECT = enum.auto()  # An action claimed success, but sensors saw none of its effects.
     TIMED_OUT = enum.auto()  # An action did.
     FORBIDDEN = enum.auto()  # A way was found, but `never` rules it out.
     ABSTAINED = enum.auto()  # Recall had a guess, which was too unsure or was not approved.
@@ -115,9 +116,9 @@ class Job:
     @property
     def outcome(self) -> Outcome:
         """The result so far. A job that waits to try again gives the cause of its last failure."""
-        last = self.ending if self.done or self.state is State.WAITING else None
-        why = (last.cause, last.detail, last.error) if last else (None, "", None)
-        return Outcome(str(self.desire), self.state, self.actions, *why)
+        if self.ending is not None and (self.done or self.state is State.WAITING):
+            return replace(self.ending, state=self.state, actions=self.actions)
+        return Outcome(str(self.desire), self.state, self.actions)
 
     def suspend(self) -> None:
         if not self.done and self.state is not State.IN_DOUBT:

@@ -131,7 +131,7 @@ class Perception:
                 yield self._checked(self.atom(key), reading)
             return
         for text in [readings] if isinstance(readings, str) else readings:
-            if not isinstance(text, str) or text in self._atoms:
+            if not isinstance(text, str) or self._atoms.get(text, " ")[0] in self.domain.predicates:
                 yield self._checked(self.atom(text), True)
                 continue
             for part in conjuncts(self.condition(text)):

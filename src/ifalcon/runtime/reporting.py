@@ -136,7 +136,7 @@ class Reporter:
 
     def _attempt(self, job: Job) -> None:
         outcome, intention = job.ending, job.intention
-        assert outcome
+        assert outcome is not None
         if intention and not intention.frames and not outcome and intention.observer is None:
             self.stuck(intention, intention.root)
         if self.listeners:

@@ -19,6 +19,11 @@ from ifalcon.runtime.jobs import Cause, Commitment, Job, Outcome, State
 from ifalcon.runtime.perception import Changes
 
 _READY = (State.QUEUED, State.RUNNING, State.PREEMPTED)
+_MISHAPS = {
+    Cause.ACTION_FAILED: "failed",
+    Cause.NO_EFFECT: "had no effect",
+    Cause.TIMED_OUT: "timed out",
+}
 _LONGEST_PAUSE = 256  # Steps between two attempts at a goal that keeps failing.
 
 
@@ -214,7 +219,7 @@ class Schedule:
         job.spent, job.intention = job.actions, None
         job.failures = job.failures + 1 if cause or idle else 0
         pause = min(2 ** min(job.failures, 16), _LONGEST_PAUSE) if job.failures else 0
-        may_pass = cause in (None, Cause.ACTION_FAILED, Cause.TIMED_OUT)
+        may_pass = cause is None or cause in _MISHAPS
         job.not_before = self.steps + pause, None if may_pass else self.beliefs.fingerprint
         if job.state is not State.SUSPENDED:
             self.move(job, State.WAITING)
@@ -228,7 +233,7 @@ class Schedule:
         failure = self.body.last_failure
         if failure and failure.cause and failure.action in intention.failed:
             times = intention.failed[failure.action]
-            verb = "timed out" if failure.cause is Cause.TIMED_OUT else "failed"
+            verb = _MISHAPS[failure.cause]
             raised = f", raising {failure.error!r}" if failure.error else ""
             detail = f"{failure.action} {verb} {times} time{'s' * (times != 1)}{raised}"
             return failure.cause, detail, failure.error

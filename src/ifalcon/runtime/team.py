@@ -11,10 +11,16 @@ from ifalcon.runtime.loops import INTERVAL, drive, drive_async
 
 
 class Team:
-    """Steps its agents in order. One that raises has its jobs failed, and the rest go on."""
+    """Steps its agents in order. One that raises has its jobs failed, and the rest go on.
 
-    def __init__(self, agents: Iterable[Agent] = ()) -> None:
-        self.agents = list(agents)
+    Each takes up to `turn` steps in a row, fewer if it has to wait. With hundreds of agents, a
+    longer turn is faster, since it keeps each one's data in the processor's cache.
+    """
+
+    def __init__(self, agents: Iterable[Agent] = (), turn: int = 1) -> None:
+        if turn < 1:
+            raise InputError(f"a turn must be 1 step or more, got {turn}")
+        self.agents, self.turn = list(agents), turn
         self.errors: dict[Agent, Exception] = {}  # The latest exception of each that raised one.
 
     def __iter__(self) -> Iterator[Agent]:
@@ -27,11 +33,15 @@ class Team:
         raise InputError(f"the team has no agent named {name!r}")
 
     def step(self) -> bool:
-        """Step every agent once, and return whether any had something to do."""
-        busy = False
+        """Give every agent its turn, and return whether any had something to do."""
+        busy, more = False, range(self.turn - 1)
         for agent in self.agents:
             try:
                 busy |= agent.step()
+                for _ in more:
+                    if agent.waiting:
+                        break
+                    agent.step()
             except Exception as error:
                 self.errors[agent] = error
                 agent.crash(error)
