@@ -104,6 +104,19 @@ def test_async_handlers_run_with_or_without_an_event_loop(with_loop):
     assert rooms == ["lab", "office"]
 
 
+def test_run_sync_refuses_to_block_the_loop_that_a_handler_needs():
+    bot, _ = lone_ringer()
+    bot.does("ring")(lambda: asyncio.sleep(0))
+
+    async def notebook_cell():
+        job = bot.achieve("(rang)")
+        with pytest.raises(InputError, match="await"):
+            bot.run_sync(job)
+        return await bot.run(job)
+
+    assert asyncio.run(notebook_cell())
+
+
 def test_the_next_action_waits_until_a_cancelled_one_has_stopped():
     bot, log = robot(RING)
 

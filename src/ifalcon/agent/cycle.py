@@ -137,6 +137,8 @@ class Cycle:
         if isinstance(step, Achieve):
             if not self._post(intention, frame, course, step):
                 return False
+            assert frame.course
+            course = frame.course
             step, course.cursor = course.body[0], 1
             assert not isinstance(step, Achieve)
         action = self.actor.instance(intention, course, step)
@@ -167,7 +169,7 @@ class Cycle:
         return True
 
     def _post(self, intention: Intention, frame: Frame, course: Course, step: Achieve) -> bool:
-        """Post a subgoal, and return whether that has only sent the course round again."""
+        """Post a subgoal, and return whether the frame is at once at the first action of a plan."""
         assert course.option
         recipe, parts = course.option.candidate.recipe, step.goal
         last = course.cursor == len(course.body)
@@ -205,7 +207,7 @@ class Cycle:
                 if winner:
                     frame.course = self.adopt(intention, winner)
                     stack.begin(self, intention, frame)
-                return False
+                return winner is not None and winner.candidate is option.candidate
         laps = course.laps = course.laps + 1
         if laps < _LAPS or not laps & (laps - 1):  # Brent's way to notice a loop of any length.
             assert course.choice

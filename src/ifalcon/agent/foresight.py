@@ -57,6 +57,7 @@ class _Trial:
         self.searchers = [each for each in cycle.improvisers if is_search(each)]
         self.stage = _imagined(cycle, self.searchers, apart)
         self.start = self.stage.beliefs.mark()
+        self.fingerprint = cycle.beliefs.fingerprint
         self.frames = list(intention.frames)
         self.whole = self.troubled = self.written = False
         self.trouble = ""  # Why the course that is about to end broke.
@@ -83,7 +84,8 @@ class _Trial:
             intention.gave_up |= twin.gave_up
             # The writer of a plan may know more than the model, as may the sensors.
             beliefs = real.beliefs
-            if not (self.written or beliefs.unknown) and is_modelled(beliefs.domain):
+            outdated = beliefs.fingerprint != self.fingerprint
+            if not (self.written or beliefs.unknown or outdated) and is_modelled(beliefs.domain):
                 self._restart_from(1)
                 others = (k for k, each in enumerate(real.improvisers) if not is_search(each))
                 root = intention.root

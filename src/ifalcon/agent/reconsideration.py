@@ -29,6 +29,8 @@ def reconsider(cycle: Cycle, intention: Intention, resumed: bool = False) -> Non
         unwind(cycle, intention, depth)
     elif cycle.beliefs.domain.changing and _in_vain(cycle, intention):
         give_up(cycle, intention)
+    if resumed or depth is not None:
+        intention.trial = None
     intention.drop_script()
     intention.unrehearsed, intention.glanced = True, None
     # With no model every effect is a surprise, and so excuses nothing.
@@ -42,6 +44,8 @@ def reconsider(cycle: Cycle, intention: Intention, resumed: bool = False) -> Non
             frame.reached = None
             if frame.agenda:
                 frame.agenda.restart()
+        if resumed:
+            frame.thought = None
         if resumed and (course := frame.course):
             course.resumed = True
             if course.source is Source.SEARCHED:  # A path from where the agent no longer is.

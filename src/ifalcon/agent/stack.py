@@ -61,6 +61,9 @@ def conclude(cycle: Cycle, intention: Intention, frame: Frame, course: Course) -
     if success and not frame.passing:
         _advance(cycle, intention, intention.frames.top(), goal or (), improvised=lent)
     elif not frame.passing:
+        if course.option and not lent:
+            frame.misses = frame.misses or {}
+            frame.misses[course.option.aim] = frame.misses.get(course.option.aim, 0) + 1
         set_back(cycle, intention, intention.frames.top(), improvised=lent)
     if not success and (intention.script or cycle.cleanups):
         _recover(cycle, intention, course)

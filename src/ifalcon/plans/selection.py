@@ -21,6 +21,7 @@ from ifalcon.plans.catalogue import Catalogue, Guards
 from ifalcon.plans.desire import Agenda, Desire
 from ifalcon.plans.fit import misfit
 from ifalcon.plans.library import BELIEFS, CRITIC, DESIRES, Channels, Library
+from ifalcon.plans.plan import GoalOrder
 from ifalcon.plans.recipe import Values
 
 Ranking: TypeAlias = list[list[Candidate]]
@@ -45,11 +46,15 @@ class Selector:
 
     def __init__(self, library: Library, beliefs: Beliefs, rng: random.Random) -> None:
         self.library, self.beliefs, self.rng = library, beliefs, rng
-        self.orders = [order for order in library.orders if not misfit(order, beliefs.domain)]
         self._version = -1
         self._channels = library.channels
         self._catalogue = Catalogue(beliefs.domain)
         self._rankings: dict[Hashable, Ranking | _Sieve] = {}
+
+    @property
+    def orders(self) -> list[GoalOrder]:
+        """The goal orders that fit the domain."""
+        return [order for order in self.library.orders if not misfit(order, self.beliefs.domain)]
 
     def resonate(
         self, desire: Desire, agenda: Agenda | None = None, vigilance: float | None = None

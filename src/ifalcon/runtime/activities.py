@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import AsyncGenerator, Awaitable, Generator
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from ifalcon.runtime.jobs import Cause, Job
@@ -35,12 +37,12 @@ def ending_of(result: object) -> Ending:
     return FAILED if is_truth and not result else DONE
 
 
-def activity_of(result: object) -> Activity | None:
+def activity_of(result: object, loop: PrivateLoop) -> Activity | None:
     """Return the activity that a handler has begun, unless it is already over."""
     if isinstance(result, Job):
         return Delegation(result)
     if isinstance(result, Awaitable):
-        return Task(result)
+        return Task(result, loop)
     if isinstance(result, AsyncGenerator):
         raise TypeError("a handler cannot both be async and yield")
     return Stepper(result) if isinstance(result, Generator) else None
@@ -79,17 +81,29 @@ class Delegation:
         self.job.drop()
 
 
-class Task:
-    """An awaitable, on the running event loop or else on a loop that each poll turns once."""
+class PrivateLoop:
+    """An event loop for an agent that is stepped outside any, made when first needed."""
 
-    def __init__(self, awaitable: Awaitable[Any]) -> None:
+    @cached_property
+    def loop(self) -> asyncio.AbstractEventLoop:
+        import asyncio
+
+        loop = asyncio.new_event_loop()
+        weakref.finalize(self, loop.close)
+        return loop
+
+
+class Task:
+    """An awaitable, on the running event loop or else on a private one that each poll turns."""
+
+    def __init__(self, awaitable: Awaitable[Any], private: PrivateLoop) -> None:
         import asyncio  # Slow to import, and most agents never need it.
 
         self.own_loop: asyncio.AbstractEventLoop | None = None
         try:
             loop = asyncio.get_running_loop()
         except RuntimeError:
-            loop = self.own_loop = asyncio.new_event_loop()
+            loop = self.own_loop = private.loop
         self.future = asyncio.ensure_future(awaitable, loop=loop)
 
     def poll(self) -> Ending | None:
@@ -98,8 +112,6 @@ class Task:
             loop.run_forever()
         if not self.future.done():
             return None
-        if loop:
-            loop.close()
         return HALTED if self.future.cancelled() else ending_of(self.future.result())
 
     def cancel(self) -> None:

@@ -11,7 +11,15 @@ from ifalcon.errors import InputError
 from ifalcon.model.beliefs import Beliefs
 from ifalcon.model.domain import GroundAction
 from ifalcon.model.logic import Atom
-from ifalcon.runtime.activities import DONE, HALTED, Activity, Ending, activity_of, ending_of
+from ifalcon.runtime.activities import (
+    DONE,
+    HALTED,
+    Activity,
+    Ending,
+    PrivateLoop,
+    activity_of,
+    ending_of,
+)
 from ifalcon.runtime.jobs import Cause
 from ifalcon.runtime.perception import Changes, Perception, Readings
 
@@ -61,6 +69,7 @@ class Body(World):
         self.last_failure: Result | None = None
         self.fault: Exception | None = None  # Raised by a sensor or listener in mid-step.
         self.fulfilled = False  # Whether the running action has been seen to do what it is for.
+        self._loop = PrivateLoop()
         self._expiry = math.inf
         self._stopping: Ending | None = None  # Why the running action has been cancelled.
         self._reported: Changes = {}  # What the handler has just said, which beats the model.
@@ -85,7 +94,7 @@ class Body(World):
             self._announce(step)
         try:
             result = handler.function(*step.arguments[: handler.arity])
-            activity = None if result is None else activity_of(result)
+            activity = None if result is None else activity_of(result, self._loop)
         except Exception as error:
             return self._end(Ending(Cause.ACTION_FAILED, error))
         if activity is None:

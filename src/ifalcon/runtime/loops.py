@@ -27,6 +27,9 @@ def drive(
 ) -> None:
     for waiting in _pauses(step, agents, job):
         if waiting:
+            if any(task.own_loop is None for task in _tasks(agents)):
+                cause = "run_sync would block the event loop that an async handler needs"
+                raise InputError(cause, hint="use `await agent.run(job)`")
             time.sleep(interval)
 
 
@@ -37,8 +40,8 @@ async def drive_async(
 
     try:
         for waiting in _pauses(step, agents, job):
-            tasks = [a.body.activity.future for a in agents if isinstance(a.body.activity, Task)]
-            if waiting and tasks:
+            tasks = [task.future for task in _tasks(agents)] if waiting else []
+            if tasks:
                 await asyncio.wait(tasks, timeout=interval, return_when=asyncio.FIRST_COMPLETED)
             else:
                 await asyncio.sleep(interval if waiting else 0)
@@ -64,6 +67,10 @@ def _pauses(step: Callable[[], bool], agents: Sequence[Agent], job: Job | None) 
             if not busy or first is None or first.activity:
                 break
         yield not busy or all(agent.waiting for agent in agents)
+
+
+def _tasks(agents: Sequence[Agent]) -> list[Task]:
+    return [agent.body.activity for agent in agents if isinstance(agent.body.activity, Task)]
 
 
 def _at_rest(job: Job) -> bool:

@@ -244,7 +244,10 @@ class Schedule:
         if intention.gave_up:
             return Cause.GAVE_UP, "it met a limit of the profile without making progress", None
         unmet = [part for part in intention.root.desire.parts if not holds(part, self.beliefs)]
-        return Cause.NO_WAY, f"nothing achieves {' and '.join(map(str, unmet[:3]))}", None
+        detail = f"nothing achieves {' and '.join(map(str, unmet[:3]))}"
+        if forbidden := self.cycle.actor.constraints.forbidden:
+            detail += f" while avoiding {' and '.join(map(str, forbidden[:3]))}"
+        return Cause.NO_WAY, detail, None
 
 
 def _urgency(job: Job) -> tuple[float, float, int]:
