@@ -29,6 +29,11 @@ class Option(NamedTuple):
         return dict(zip(self.candidate.recipe.names, self.values, strict=True))
 
     @property
+    def aim(self) -> tuple[int, Values]:
+        """The plan's node, with the values of its goal's variables alone."""
+        return self.candidate.node, self.values[: self.candidate.recipe.goal_width]
+
+    @property
     def goal(self) -> list[Condition]:
         binding = self.binding
         return [substitute(part, binding) for part in self.candidate.plan.goal]
@@ -39,13 +44,14 @@ class Chooser:
         self.selector, self.breadth = selector, breadth
         self.estimator = Estimator(selector, routes)
         self._persistence = min(breadth**2, 1000)  # Bindings to scan while all look hopeless.
+        self.hopeless = 0  # Bindings looked at in vain, which a fuller context would have spared.
         self._records: dict[tuple[Recipe, int], float] = {}  # The least work ever needed.
 
     def choose(
         self,
         desire: Desire,
         agenda: Agenda | None,
-        barred: Callable[[int, Values], bool],
+        barred: Callable[[Candidate, Values], bool],
         vigilance: float | None = None,
     ) -> Option | None:
         """Return the most active plan that has a binding not barred, with its cheapest binding.
@@ -54,13 +60,13 @@ class Chooser:
         """
         fallback = None
         for candidate, bindings in self.selector.resonate(desire, agenda, vigilance):
-            node, plan, recipe, _, _ = candidate
+            _, plan, recipe, _, _ = candidate
             for values in bindings:
-                if barred(node, values):
+                if barred(candidate, values):
                     continue
                 if not recipe.delegates:
                     return Option(candidate, values)
-                others = (each for each in bindings if not barred(node, each))
+                others = (each for each in bindings if not barred(candidate, each))
                 second, trusted = next(others, None), plan.origin is not Source.LEARNED
                 if second is None and (trusted or self._is_only(desire, vigilance)):
                     return Option(candidate, values)
@@ -76,11 +82,17 @@ class Chooser:
         return fallback
 
     def complete(
-        self, recipe: Recipe, place: int, subgoal: OpenSubgoal, binding: Binding
+        self,
+        recipe: Recipe,
+        place: int,
+        subgoal: OpenSubgoal,
+        binding: Binding,
+        barred: Callable[[Values], bool],
     ) -> Binding | None:
         """Bind a subgoal's free variables so that the rest of the body is cheapest, if any fit."""
         self.estimator.begin(None)
         ways = self.estimator.completions(subgoal, binding)
+        ways = (way for way in ways if not barred(tuple(way.values())))
         return self._cheapest(recipe, ways, place, self._persistence)[0] or None
 
     def _is_only(self, desire: Desire, vigilance: float | None) -> bool:
@@ -100,6 +112,7 @@ class Chooser:
             for binding in again or islice(ways, self._persistence):
                 seen.append(binding)
                 work = estimator.work(recipe, binding, depth, start)
+                self.hopeless += work >= UNPLANNED
                 if work < least or not best:
                     best, least = binding, work
                 enough = least < UNSEEN and len(seen) >= breadth

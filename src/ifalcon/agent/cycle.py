@@ -21,7 +21,7 @@ from ifalcon.model.logic import Condition, ground, is_variable, substitute
 from ifalcon.plans.desire import Agenda, Desire
 from ifalcon.plans.library import Library
 from ifalcon.plans.plan import Achieve, Do, Source
-from ifalcon.plans.recipe import Values
+from ifalcon.plans.recipe import OpenSubgoal, Values
 from ifalcon.plans.selection import Candidate, Selector
 from ifalcon.search.budget import Budget
 from ifalcon.search.routes import Routes
@@ -176,17 +176,29 @@ class Cycle:
         if last and recipe.recurs and frame.desire.only and self.profile.recursion:
             return self._recur(intention, frame, course)
         if subgoal := recipe.open_subgoals(self.beliefs.domain.changing).get(course.cursor - 1):
-            if (
-                late := self.chooser.complete(recipe, course.cursor - 1, subgoal, course.binding)
-            ) is None:
+            if not self._bind_late(frame, course, subgoal):
                 self._refuse(intention, course)
                 return False
-            course.binding.update(late)
             parts = subgoal.targets
         desire = Desire([substitute(part, course.binding) for part in parts])
         if not desire.holds(self.beliefs):
             stack.push(self, intention, Frame(desire))
         return False
+
+    def _bind_late(self, frame: Frame, course: Course, subgoal: OpenSubgoal) -> bool:
+        assert course.option
+        node, _, state = course.choice or (-1, (), 0)  # A restored course has none.
+        binding = self.chooser.complete(
+            course.option.candidate.recipe,
+            course.cursor - 1,
+            subgoal,
+            course.binding,
+            barred=lambda values: (node, values, state) in frame.tried,
+        )
+        if binding:
+            course.binding.update(binding)
+            course.late = course.late or (node, tuple(binding.values()), state)
+        return bool(binding)
 
     def _recur(self, intention: Intention, frame: Frame, course: Course) -> bool:
         """The subgoal is this frame's own desire, so the frame will do.

@@ -50,6 +50,7 @@ class Course:
     binding: dict[str, str] = field(default_factory=dict)
     cursor: int = 0  # The steps before it have been read out, and their activations zeroed.
     choice: Choice | None = None
+    late: Choice | None = None  # The same, with what its first open subgoal went on to bind.
     mark: tuple[int | None, int] = (None, 0)  # The world and the history when it began.
     broken: bool = False
     desire: Desire | None = None  # That of its frame.

@@ -16,7 +16,7 @@ from ifalcon.model.domain import Problem
 from ifalcon.model.logic import Atom, Literal, conjuncts
 from ifalcon.plans.library import Library
 
-REHEARSING = Profile(reinforce=False, max_actions=1_000_000)
+REHEARSING = Profile(reinforce=False, max_failures=60, max_bindings=3, max_actions=1_000_000)
 
 
 class Stage:

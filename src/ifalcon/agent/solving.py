@@ -23,7 +23,7 @@ from ifalcon.search.budget import Budget, Outcome
 
 # Shares of the time left, so that a library which runs on leaves some for search.
 _FIRST_ATTEMPT, _RESCUE, _GLANCE = 0.5, 0.1, 0.02
-_PERSISTENT = replace(REHEARSING, breadth=100, max_failures=30)
+_PERSISTENT = replace(REHEARSING, breadth=100, max_failures=200, max_bindings=10)
 _REPAIRING = replace(REHEARSING, max_setbacks=12)
 _REPAIR_EXPANSIONS = 3000
 _SPARE_STEPS = 400  # Small problems are rehearsed again, in other orders, for about this many.

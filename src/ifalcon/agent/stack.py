@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from ifalcon.agent.choice import Option
 from ifalcon.agent.intention import Course, Draft, Frame, Intention
 from ifalcon.agent.world import FAILED, SUCCEEDED
 from ifalcon.model.logic import Condition, free_variables, substitute
@@ -62,11 +63,18 @@ def conclude(cycle: Cycle, intention: Intention, frame: Frame, course: Course) -
         _advance(cycle, intention, intention.frames.top(), goal or (), improvised=lent)
     elif not frame.passing:
         if course.option and not lent:
-            frame.misses = frame.misses or {}
-            frame.misses[course.option.aim] = frame.misses.get(course.option.aim, 0) + 1
+            _miss(frame, course, course.option)
         set_back(cycle, intention, intention.frames.top(), improvised=lent)
     if not success and (intention.script or cycle.cleanups):
         _recover(cycle, intention, course)
+
+
+def _miss(frame: Frame, course: Course, option: Option) -> None:
+    frame.misses = frame.misses or {}
+    frame.misses[option.aim] = frame.misses.get(option.aim, 0) + 1
+    if course.choice and course.late:  # Other late values may yet work.
+        frame.tried.discard(course.choice)
+        frame.tried.add(course.late)
 
 
 def _recover(cycle: Cycle, intention: Intention, course: Course) -> None:

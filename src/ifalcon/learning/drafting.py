@@ -17,6 +17,7 @@ from ifalcon.model.logic import (
     leaves,
     negate,
     substitute,
+    unify,
 )
 from ifalcon.plans.plan import Achieve, Do, Plan, Record, Source
 
@@ -50,6 +51,9 @@ def draft_plan(
     context = [part for part in context if unknown.isdisjoint(free_variables(part))]
 
     context = _connected(context, [*action.variables, *_variables([goal, *fluent])])
+    for part in context[::-1]:
+        if _is_implied(part, context, [*action.variables, *_variables([goal])]):
+            context.remove(part)
 
     # Where several places would do, choose one on setting out.
     subgoals: list[list[Condition]] = []
@@ -99,6 +103,13 @@ def _connected(context: list[Condition], variables: list[str]) -> list[Condition
         for names in map(free_variables, context):
             reached.update(names if reached.intersection(names) else ())
     return [part for part in context if reached.issuperset(free_variables(part))]
+
+
+def _is_implied(part: Condition, context: list[Condition], shared: list[str]) -> bool:
+    """Return whether another part says the same, but for variables that nothing else uses."""
+    others = [each for each in context if each != part]
+    fixed = {name: name for name in (*shared, *_variables(others))}
+    return any(unify(part, other, fixed) is not None for other in others)
 
 
 def _readable_names(used: list[str], reserved: Sequence[str]) -> dict[str, str]:

@@ -17,7 +17,17 @@ from ifalcon.learning.drafting import Outline, draft_plan
 from ifalcon.learning.explanation import Explanation, Run, instance
 from ifalcon.model.beliefs import Beliefs
 from ifalcon.model.domain import Action, Effect
-from ifalcon.model.logic import Condition, Literal, Variable, ground, is_variable, leaves, negate
+from ifalcon.model.logic import (
+    And,
+    Condition,
+    Literal,
+    Variable,
+    free_variables,
+    ground,
+    is_variable,
+    leaves,
+    negate,
+)
 from ifalcon.plans.plan import Plan
 
 _PULL_DEPTH = 2  # Levels of subgoals whose needs are pulled up into a plan's context.
@@ -93,6 +103,7 @@ class Evidence:
                 if all(leaf.atom[0] not in changing for leaf in leaves(part))
             ]
             # It answers the hardest cases too, so it must yield to every plan for an easier one.
+            subgoals = (*_side_effects(way, seen, changing), *subgoals)
             steps = max(each.steps / each.successes for each in seen.variants.values())
             steps += 0.5 * bool(subgoals)
             context = seen.own.common + needs
@@ -213,6 +224,17 @@ def _alternatives(part: Literal, node: Explanation, beliefs: Beliefs) -> Iterato
         key = atom[others[0]] if len(others) == 1 else tuple(atom[place] for place in others)
         if len(beliefs.facts.index(predicate, others).get(key, ())) > 1:
             yield from (part.atom[place] for place in range(1, len(atom)) if place not in others)
+
+
+def _side_effects(way: _Way, seen: _Experience, changing: frozenset[str]) -> list[Literal]:
+    """Return what has so far come true by the way, but could be pursued should it not."""
+    known = free_variables(And((Literal(way[1].change.atom), *seen.needs)))
+    return [
+        part
+        for part in seen.incidental
+        if isinstance(part, Literal) and part not in seen.needs and part.atom[0] in changing
+        if set(free_variables(part)) <= set(known)
+    ]
 
 
 def _majority_order(seen: _Experience) -> tuple[Literal, ...]:

@@ -31,7 +31,7 @@ _MAX_GOALS = 60  # Of one problem; a relation that matters shows among so many.
 
 
 def goal_orders(stages: Sequence[Stage]) -> list[GoalOrder]:
-    """Return an order for each way in which two goals share an object or are statically linked."""
+    """Return an order for each way in which two goals differ in kind, share an object or link."""
     seen: Counter[GoalOrder] = Counter()
     for problem in (stage.problem for stage in stages):
         links: dict[tuple[str, str], list[Atom]] = {}
@@ -142,6 +142,8 @@ def _relations(
     first: Literal, then: Literal, links: dict[tuple[str, str], list[Atom]]
 ) -> Iterator[GoalOrder]:
     earlier, later = _pattern(first, "a"), _pattern(then, "b")
+    if kind(first) != kind(then):
+        yield GoalOrder(earlier, later, (), Source.LEARNED)
     for one, one_name in zip(first.atom[1:], earlier.atom[1:], strict=True):
         for other, other_name in zip(then.atom[1:], later.atom[1:], strict=True):
             if one == other:

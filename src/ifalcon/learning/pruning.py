@@ -9,18 +9,19 @@ from typing import NamedTuple, TypeAlias
 
 from ifalcon.agent.rehearsal import REHEARSING, Stage
 from ifalcon.agent.world import Status
+from ifalcon.learning.equivalence import signature
 from ifalcon.model.logic import negate
 from ifalcon.plans.desire import Desire, kind
 from ifalcon.plans.library import Library
-from ifalcon.plans.plan import GoalOrder, Plan
+from ifalcon.plans.plan import GoalOrder, Plan, Source
 from ifalcon.search.budget import Budget
 
 Item: TypeAlias = Plan | GoalOrder
 
 # A large problem has more bindings than can be compared, so a small one is rehearsed as blindly.
-_PROFILE = replace(REHEARSING, breadth=3, max_failures=3, max_setbacks=60)
+_PROFILE = replace(REHEARSING, breadth=3, max_failures=20, max_bindings=2, max_setbacks=60)
 _FAILURE = 3.0  # What an unsolved problem counts, in the units of log cost.
-_SETBACK = 0.1  # The weight of backtracking, which costs time and not steps.
+_SETBACK = 0.1  # The weight of search and blind tries, which cost time and not steps.
 _MARGIN = 0.02  # The gain that pays for a longer library. Like chance, it grows as a square root.
 _DEMOTION = 0.85
 _HARM = 4  # So many margins pay for losing a plan that a larger problem might need.
@@ -46,7 +47,9 @@ def rehearse(stage: Stage, library: Library, budget: Budget) -> Trial:
     if not solved:
         shortfall = 1 + stage.unmet() / len(stage.goals)
         return Trial(False, cost, math.log(1 + 10 * size * _dearest(stage)) + _FAILURE * shortfall)
-    waste = math.log((1 + intention.actions) / (1 + len(history)))
+    searched = sum(deed.source is Source.SEARCHED for deed in history)
+    effort = intention.actions + cycle.chooser.hopeless + searched
+    waste = math.log((1 + effort) / (1 + len(history)))
     return Trial(True, cost, math.log(1 + cost) + _SETBACK * waste)
 
 
@@ -57,7 +60,7 @@ class Pruner:
         self.base, self.stages, self.budget = base, stages, budget
         self.kept: list[Item] = []
         self.trials: list[Trial] = []
-        self._known = {plan.content for plan in base} | set(base.orders)
+        self._known = {signature(item) for item in (*base, *base.orders)}
         self._margin = _MARGIN * math.sqrt(len(stages))
 
     @property
@@ -95,6 +98,11 @@ class Pruner:
             self._drop(item, _HARM * self._margin)
         return self.kept is not kept
 
+    def restore(self, general: Iterable[Plan]) -> None:
+        """Take back the plans that seemed harmful only while the rest of the library was poor."""
+        for plan in filter(self._is_new, general):
+            self._move([*self.kept, plan], -_HARM * self._margin)
+
     def demote(self) -> None:
         """Lower the utility of each plan that does better as a second choice."""
         for plan in [item for item in self.kept if isinstance(item, Plan)]:
@@ -118,7 +126,7 @@ class Pruner:
         """Rehearse other items, and take them up if they gain at least `margin`."""
         library, trials, gain = self._library(items), [], 0.0
         for stage, before in zip(self.stages, self.trials, strict=True):
-            trials.append(rehearse(stage, library, self.budget))
+            trials.append(self._rehearse(stage, library))
             gain += before.loss - trials[-1].loss
             if self.budget.exhausted or gain < -4 * _FAILURE:
                 return False
@@ -126,10 +134,13 @@ class Pruner:
             self.kept, self.trials = items, trials
         return gain >= margin
 
+    def _rehearse(self, stage: Stage, library: Library) -> Trial:
+        return rehearse(stage, library, self.budget)
+
     def _is_new(self, item: Item) -> bool:
         if any(negate(part) in item.when for part in item.when):  # It could never be chosen.
             return False
-        return _identity(item) not in self._known and all(
+        return signature(item) not in self._known and all(
             _identity(item) != _identity(each) for each in self.kept
         )
 

@@ -58,6 +58,7 @@ class Recipe:
         self.step_variables = [step.variables for step in body]
         used = {name for names in self.step_variables for name in names}
         in_goal = free_variables(And(goal))
+        self.goal_width = len(in_goal)
         self.names = list(dict.fromkeys(in_goal + [n for n in self._context if n in used]))
         self.literal = goal[0] if len(goal) == 1 and isinstance(goal[0], Literal) else None
         self.recurs = bool(goal and body) and body[-1] == Achieve(goal)
