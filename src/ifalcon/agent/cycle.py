@@ -21,7 +21,7 @@ from ifalcon.model.logic import Condition, ground, is_variable, substitute
 from ifalcon.plans.desire import Agenda, Desire
 from ifalcon.plans.library import Library
 from ifalcon.plans.plan import Achieve, Do, Source
-from ifalcon.plans.recipe import OpenSubgoal, Values
+from ifalcon.plans.recipe import OpenSubgoal, Recipe, Values
 from ifalcon.plans.selection import Candidate, Selector
 from ifalcon.search.budget import Budget
 from ifalcon.search.routes import Routes
@@ -60,6 +60,7 @@ class Cycle:
         self.chooser = Chooser(self.selector, self.routes, profile.breadth)
         self.actor = Actor(world)
         self.budget = Budget()
+        self._ground: dict[tuple[Recipe, int], Desire] = {}  # Subgoals keep what they compile.
         self._nothing = Desire(())  # What plans that are taken in passing answer.
         self.foresight: Callable[[Cycle, Intention], bool] | None = None  # True if it paused.
         self.cleanups: dict[str, Sequence[Condition]] = {}  # What to achieve if a plan fails.
@@ -180,8 +181,16 @@ class Cycle:
                 self._refuse(intention, course)
                 return False
             parts = subgoal.targets
-        desire = Desire([substitute(part, course.binding) for part in parts])
-        if not desire.holds(self.beliefs):
+        desire: Desire | None
+        if recipe.step_variables[course.cursor - 1]:
+            desire = Desire([substitute(part, course.binding) for part in parts])
+        elif not (desire := self._ground.get(key := (recipe, course.cursor))):
+            desire = self._ground[key] = Desire(parts)
+        if desire.holds(self.beliefs):
+            return False
+        if self.profile.recursion and intention.is_circular(desire, self.beliefs.fingerprint):
+            self._refuse(intention, course)
+        else:
             stack.push(self, intention, Frame(desire))
         return False
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple, Protocol, TypeAlias
 
 from ifalcon.agent.choice import Option
@@ -16,6 +17,8 @@ from ifalcon.model.logic import Condition
 from ifalcon.plans.desire import Agenda, Desire
 from ifalcon.plans.plan import Source, Step
 from ifalcon.plans.recipe import Values
+
+_CIRCLE = 64  # Frames to look back over. A wider circle ends when a plan in it recurs.
 
 Choice: TypeAlias = tuple[int, Values, int]
 """A plan's node, its binding, and the fingerprint of the beliefs in which it was chosen."""
@@ -162,6 +165,15 @@ class Intention:
         intention.root, intention.frames = frames[0], Filo(frames, max_depth)
         intention.passing = any(frame.passing for frame in frames)
         return intention
+
+    def is_circular(self, subgoal: Desire, state: int) -> bool:
+        """Return whether a subgoal is already being pursued, with nothing changed since."""
+        for frame in islice(reversed(self.frames), _CIRCLE):
+            if not (frame.course and frame.course.choice and frame.course.choice[2] == state):
+                break
+            if frame.desire.parts == subgoal.parts:
+                return True
+        return False
 
     def drop_script(self) -> None:
         self.script.clear()
