@@ -21,6 +21,7 @@ clean:
 .venv/has-core: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable .
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 .venv/has-%: .venv/has-core

@@ -89,7 +89,7 @@ def rejections(
 def obstacle(cycle: Cycle, intention: Intention, course: Course, step: Step | GroundAction) -> str:
     """Say why a step of a course cannot be taken now."""
     if not isinstance(step, Do | GroundAction):
-        return f"no objects fit {step}"
+        return f"{step} is already being pursued, or no objects fit it"
     atom = ground(step.atom, course.binding)
     for action in list(cycle.world.dynamics.instances(atom)):
         if objection := cycle.actor.objection(intention, action):
