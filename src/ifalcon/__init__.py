@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from ifalcon.authoring import DomainBuilder as DomainBuilder
     from ifalcon.batch import solve_batch as solve_batch
     from ifalcon.errors import InputError as InputError
+    from ifalcon.imitation.states import StateTrace as StateTrace
+    from ifalcon.imitation.states import demonstrations_from_states as demonstrations_from_states
+    from ifalcon.imitation.traces import demonstrations_from_trace as demonstrations_from_trace
     from ifalcon.jobs.workers import Workers as Workers
     from ifalcon.learning.demonstrations import Demonstration as Demonstration
     from ifalcon.learning.merging import merge_libraries as merge_libraries
@@ -39,6 +42,8 @@ _EXPORTS = {
     "authoring": ["DomainBuilder"],
     "batch": ["solve_batch"],
     "errors": ["InputError"],
+    "imitation.states": ["StateTrace", "demonstrations_from_states"],
+    "imitation.traces": ["demonstrations_from_trace"],
     "jobs.workers": ["Workers"],
     "learning.demonstrations": ["Demonstration"],
     "learning.merging": ["merge_libraries"],

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ifalcon.agent.solving import Solution, Solver
@@ -13,6 +14,10 @@ from ifalcon.plans.library import Library
 from ifalcon.search.budget import Budget
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from ifalcon.files import PathLike
+    from ifalcon.learning.demonstrations import Demonstration
     from ifalcon.learning.training import Training
 
 LEARNING_SECONDS = 240.0
@@ -47,24 +52,55 @@ def solve_within(
 
 
 def learn(
-    problems: Iterable[Problem],
+    problems: Iterable[Problem] = (),
     library: Library | None = None,
     *,
+    demonstrations: Iterable[Demonstration] | None = None,
+    executor: Executor | None = None,
+    journal: PathLike | None = None,
     time_limit: float | None = LEARNING_SECONDS,
     seed: int = 0,
     notify: Callable[[str], None] | None = None,
     progress: Callable[[str], None] = lambda _: None,
 ) -> Training:
-    """Learn plans from small problems of one domain. The result holds a new, extended library."""
+    """Learn plans from small problems of one domain. The result holds a new, extended library.
+
+    With `demonstrations`, it learns from them in place of its own practice, and rehearses on their
+    problems too. An invalid one goes to `notify` and into the result's `rejected`.
+
+    An `executor` shares the rehearsals. With it, the file `journal` notes them until the call
+    returns, so that a call which was killed can be picked up by the same one again.
+    """
+    from ifalcon.jobs.dispatch import Dispatcher
+    from ifalcon.jobs.journal import Journal
+    from ifalcon.learning.demonstrations import sift
     from ifalcon.learning.training import train
 
+    budget = Budget(time_limit, notify=notify)
+    shown, rejected = ([], []) if demonstrations is None else sift(demonstrations, notify)
     problems = list(problems)
+    given = set(map(id, problems))
+    problems += {id(each): each for each, _ in shown if id(each) not in given}.values()
     if not problems:
         raise InputError("there is no problem to learn from", hint="give a few small ones")
     for problem in problems:
         library = _library_for(problem.domain, library)
     assert library is not None
-    return train(problems, library, Budget(time_limit, notify=notify), seed, progress=progress)
+    notes = Journal(journal) if executor and journal else None
+    with Dispatcher(executor) as dispatcher:
+        training = train(
+            problems,
+            library,
+            budget,
+            seed,
+            progress=progress,
+            demonstrations=shown,
+            dispatcher=dispatcher if executor else None,
+            journal=notes,
+        )
+    if notes:
+        notes.path.unlink(missing_ok=True)
+    return replace(training, rejected=tuple(rejected))
 
 
 def _library_for(domain: Domain, library: Library | None) -> Library:

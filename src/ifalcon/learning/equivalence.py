@@ -36,7 +36,7 @@ _Part: TypeAlias = tuple[str, Condition]  # With the role that it has in its pla
 def signature(item: Plan | GoalOrder) -> Signature:
     """Return a value that equal plans, or equal orders, share. Names and records do not count."""
     if isinstance(item, GoalOrder):
-        roles = [("first", [item.first]), ("then", [item.then]), ("when", list(item.when))]
+        roles = [("first", (item.first,)), ("then", (item.then,)), ("when", item.when)]
         return _canonical(_parts(roles), ())
     steps: list[tuple[str, Sequence[Condition]]] = [
         (f"do {place}", [Literal(step.atom)])

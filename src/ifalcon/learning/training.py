@@ -8,11 +8,16 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from ifalcon.agent.rehearsal import Stage
+from ifalcon.errors import InputError
+from ifalcon.jobs.dispatch import Dispatcher
+from ifalcon.jobs.journal import Journal
+from ifalcon.learning.demonstrations import imitate
 from ifalcon.learning.evidence import Evidence
 from ifalcon.learning.explanation import Run, explain_goals
 from ifalcon.learning.hypotheses import clearing_plans, goal_orders, passing_plans
 from ifalcon.learning.practice import Practice
 from ifalcon.learning.pruning import Pruner, rehearse
+from ifalcon.learning.sharing import SharedPruner, steady_stage
 from ifalcon.model.domain import GroundAction, Problem
 from ifalcon.plans.library import Library
 from ifalcon.search.budget import Budget
@@ -36,6 +41,7 @@ class Training:
     held_out: int
     held_out_solved: int
     finished: bool  # False if time ran out, and the library is the best found until then.
+    rejected: tuple[InputError, ...] = ()  # What is wrong with each demonstration left out.
 
 
 def train(
@@ -45,23 +51,34 @@ def train(
     seed: int = 0,
     solutions: Sequence[Sequence[GroundAction]] = (),
     progress: Callable[[str], None] = lambda _: None,
+    demonstrations: Sequence[tuple[Problem, Sequence[GroundAction]]] = (),
+    dispatcher: Dispatcher | None = None,
+    journal: Journal | None = None,
 ) -> Training:
-    """Return `library` extended for the problems, learning from their `solutions` too if given."""
+    """Return `library` extended for the problems, learning from their `solutions` too if given.
+
+    With `demonstrations`, they take the place of all practice.
+    """
     rng, evidence = random.Random(seed), Evidence()
     for stage, steps in zip(map(Stage, problems), solutions, strict=False):
         evidence.observe([explain_goals(stage.dynamics, steps, stage.goals)])
     problems = sorted(problems, key=lambda problem: len(problem.objects) + len(problem.facts))
     held_out = problems[_HOLD_OUT_EVERY - 2 :: _HOLD_OUT_EVERY]
-    stages = [Stage(problem) for problem in problems if not any(problem is p for p in held_out)]
+    stages = [steady_stage(each) for each in problems if not any(each is p for p in held_out)]
     work = budget.portion(0.9 * budget.remaining)  # The rest is for the held-out problems.
 
     time = work.portion(0.4 * work.remaining)
-    for stage in _spread(stages, _PRACTICE_PROBLEMS):
+    for number, (problem, steps) in enumerate(demonstrations):
+        if not (number and time.exhausted):
+            progress(f"studying the demonstration of {problem.name}")
+            evidence.observe(imitate(Stage(problem), steps, time))
+    for stage in () if demonstrations else _spread(stages, _PRACTICE_PROBLEMS):
         if not time.exhausted:
             progress(f"practising on {stage.problem.name}")
             evidence.observe(Practice(stage, rng, time).exercises())
 
-    pruner = Pruner(library, _spread(stages[len(stages) // 4 :], _REHEARSAL_PROBLEMS), work)
+    setting = library, _spread(stages[len(stages) // 4 :], _REHEARSAL_PROBLEMS), work
+    pruner = SharedPruner(*setting, dispatcher, journal) if dispatcher else Pruner(*setting)
     domain = problems[0].domain
     general, special = evidence.candidates(domain.changing)
     orders = goal_orders(pruner.stages)
@@ -76,7 +93,7 @@ def train(
             pruner.add_best(passing_plans(domain))
         pruner.demote()
         pruner.add(special[:_SPECIAL_PLANS])
-        if pruner.unsolved and number < _ROUNDS:
+        if pruner.unsolved and number < _ROUNDS and not demonstrations:
             progress("practising where the plans got stuck")
             evidence.observe(_runs_from_dead_ends(pruner, rng))
             wider, special = evidence.candidates(domain.changing)
@@ -84,6 +101,7 @@ def train(
         elif pruner.loss == loss:
             break
     progress("pruning")
+    pruner.restore(general)
     pruner.drop_idle(general)
 
     library = pruner.library

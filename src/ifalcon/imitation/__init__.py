@@ -1,0 +1,1 @@
+"""Demonstrations from records that are not plan files: agents' traces, and states with actions."""
