@@ -47,6 +47,8 @@ def command(
     task = read_template(problem, read_domain(domain))
     candidates = [conjunction([task.goal, goal]) for goal in read_goals(goals, task)]
     steps = read_observations(observed)
+    if not steps:
+        say(f"{observed}: there is no observation, so nothing tells the goals apart")
     _report_misfits(steps, task)
     library = load_library(library_path, task.domain)
     with progress("recognising"):

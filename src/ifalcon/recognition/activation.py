@@ -34,7 +34,7 @@ from ifalcon.plans.plan import Achieve, Do, Plan, Step
 ANY = "?"  # In place of a term that the observation leaves open.
 
 _BODY_CHANNEL = Channel(vigilance=0)
-_OPEN_TERM = 0.2  # An open term fits many objects, so it is weaker evidence for each.
+_OPEN_TERM = 0.4  # An open term fits many objects, so it is weaker evidence for each.
 
 
 class Activation(NamedTuple):

@@ -9,11 +9,12 @@ from ifalcon.model.domain import Domain, Problem
 from ifalcon.model.logic import TRUE, Condition, conjunction
 from ifalcon.pddl import Step, parse_plan, parse_problem
 from ifalcon.pddl.formulas import Scope
-from ifalcon.pddl.syntax import clean, parse
+from ifalcon.pddl.syntax import Form, clean, parse
 
 MAX_GOALS = 10_000
 MAX_OBSERVATIONS = 100_000
 
+_HINT = "write a goal to a line, as in (on a b), (clear a)"
 _PLACEHOLDER = "<hypothesis>"
 _SEMICOLON_BETWEEN = re.compile(r"[^;]*\)\s*;\s*\([^;]*\)\s*(;|$)")
 
@@ -47,13 +48,14 @@ def parse_goals(text: str, problem: Problem, source: str = "<goals>") -> list[Co
             raise InputError(cause, Position(source, number), "list the plausible ones")
         try:
             parts = parse(line, source)
-            forms = [parts.form(part, "a condition such as (on a b)") for part in parts]
+            forms = [part for part in parts if isinstance(part, Form)]
+            if word := next((part for part in parts if isinstance(part, str)), ""):
+                raise parts.expected("a condition", word, f"{_HINT}, and start a comment with ';'")
             goals.append(conjunction(map(scope.condition, forms)))
         except InputError as error:
             raise InputError(error.cause, Position(source, number), error.hint) from None
     if not goals:
-        hint = "write one to a line, as in (on a b), (clear a)"
-        raise InputError("there is no goal in the file", Position(source), hint)
+        raise InputError("there is no goal in the file", Position(source), _HINT)
     return goals
 
 

@@ -23,11 +23,12 @@ from ifalcon.search.budget import Budget
 if TYPE_CHECKING:
     from ifalcon.recognition.progress import Progress
 
-NAMED = 0.65
+NAMED = 0.55
 """A goal is named if its score is at least this share of the highest."""
 
 _SPURIOUS = 0.05  # What is left to a goal that an observation does not activate; the best has 1.
-_LIBRARY_ALONE, _LIBRARY_BESIDE_MODEL = 0.7, 0.3  # Weights in the log-likelihood.
+_MET = 0.3  # The weight of a goal's literal that holds from the start, and may need no work.
+_LIBRARY_ALONE, _LIBRARY_BESIDE_MODEL = 0.9, 0.3  # Weights in the log-likelihood.
 
 
 class _Observation(NamedTuple):
@@ -39,7 +40,7 @@ class Recognizer:
     """Tells which of some goals an agent pursues, from a library, an action model or both.
 
     `problem` gives the state that the agent starts in and the action model; its goal is not used.
-    With `model=False`, only the types of its objects are. The library is left as it is.
+    With `model=False`, the actions' conditions and effects are not. The library is left as it is.
     """
 
     def __init__(
@@ -72,6 +73,12 @@ class Recognizer:
 
             self._progress = progress.Progress(beliefs, self.goals)
         self._literals = [list(dict.fromkeys(required_literals(goal))) for goal in self.goals]
+        self._weights = {
+            literal: _MET if beliefs and beliefs.satisfies(literal) else 1.0
+            for literals in self._literals
+            for literal in literals
+        }
+        self._sizes = [math.fsum(map(self._weights.__getitem__, each)) for each in self._literals]
         self._activation = [0.0] * len(self.goals)  # As a log-likelihood.
         self._observations: list[_Observation] = []
         self._scores: list[float] | None = None
@@ -144,12 +151,15 @@ class Recognizer:
     def _activate(self, action: Atom) -> None:
         if not (served := self._pathways.spread(action)):
             return
-        distinct = {literal for literals in self._literals for literal in literals}
-        ways = {literal: way.strength for literal in distinct if (way := support(served, literal))}
+        ways = {
+            literal: weight * way.strength
+            for literal, weight in self._weights.items()
+            if (way := support(served, literal))
+        }
         # A mean, since an agent with more to do is less likely to be seen at any one part of it.
         levels = [
-            math.fsum(ways.get(literal, 0) for literal in literals) / max(len(literals), 1)
-            for literals in self._literals
+            math.fsum(ways.get(literal, 0) for literal in literals) / (size or 1)
+            for literals, size in zip(self._literals, self._sizes, strict=True)
         ]
         if highest := max(levels):
             for place, level in enumerate(levels):
