@@ -147,6 +147,19 @@ def test_rehearsal_avoids_the_dead_end_that_acting_at_once_walks_into(plans):
     assert "not rash: in rehearsal, nothing achieves its subgoal (key)" in job.explain()
 
 
+@pytest.mark.parametrize("good", "ab")
+def test_a_variable_that_is_bound_late_takes_the_value_that_worked_in_rehearsal(good):
+    domain = parse_domain("""(define (domain keys) (:constants a b)
+      (:predicates (free) (has ?k) (fits ?k) (open))
+      (:action take :parameters (?k) :precondition (free) :effect (and (has ?k) (not (free))))
+      (:action turn :parameters (?k) :precondition (and (has ?k) (fits ?k)) :effect (open)))""")
+    plans = """(:plan take :goal (has ?k) :body ((take ?k)))
+               (:plan try :goal (open) :body ((achieve (has ?k)) (turn ?k)))"""
+    bot, begun = robot(plans, domain, ["(free)", ("fits", good)], improvisers=())
+    assert bot.run_sync(bot.achieve("(open)"))
+    assert begun == [f"(take {good})", f"(turn {good})"]
+
+
 def test_goals_that_are_met_one_by_one_do_not_lead_into_a_dead_end():
     plan = "(:plan go :goal (far) :body ((cross)))"
     bot, begun = robot(plan, BRIDGE, "(near)")

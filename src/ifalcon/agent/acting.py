@@ -8,7 +8,7 @@ from ifalcon.agent.constraints import Constraints
 from ifalcon.agent.intention import Course, Deed, Intention
 from ifalcon.agent.world import FAILED, RUNNING, SUCCEEDED, Status, World
 from ifalcon.model.domain import GroundAction
-from ifalcon.model.logic import ground
+from ifalcon.model.logic import ground, is_variable
 from ifalcon.plans.plan import Do
 
 
@@ -29,8 +29,9 @@ class Actor:
             action = self.permitted(intention, list(dynamics.instances(atom)))
         else:
             action = dynamics.instance(atom)
-        if action is not None and action.arguments and course.cursor < len(course.body):
-            binding.update(zip(step.atom[1:], action.arguments, strict=True))
+        if action is not None and action.arguments != atom[1:]:
+            pairs = zip(atom[1:], action.arguments, strict=True)
+            binding.update(pair for pair in pairs if is_variable(pair[0]))
         return action
 
     def permitted(self, intention: Intention, steps: Iterable[GroundAction]) -> GroundAction | None:

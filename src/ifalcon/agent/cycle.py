@@ -26,7 +26,7 @@ from ifalcon.plans.selection import Candidate, Selector
 from ifalcon.search.budget import Budget
 from ifalcon.search.routes import Routes
 
-_MEMORY = 4096  # Choices that a frame remembers, which is the longest loop that it notices.
+_MEMORY = 4096  # Choices that a frame remembers.
 _LAPS = 16  # Those of a plan that calls itself which are all remembered; later, ever fewer are.
 
 
@@ -196,6 +196,9 @@ class Cycle:
 
     def _bind_late(self, frame: Frame, course: Course, subgoal: OpenSubgoal) -> bool:
         assert course.option
+        if course.rehearsed and all(name in course.rehearsed for name in subgoal.sought):
+            course.binding.update({name: course.rehearsed[name] for name in subgoal.sought})
+            return True
         node, _, state = course.choice or (-1, (), 0)  # A restored course has none.
         binding = self.chooser.complete(
             course.option.candidate.recipe,
@@ -255,7 +258,7 @@ class Cycle:
                 return
             if unmet_context(option.candidate.recipe, option.binding, self.beliefs) is None:
                 frame.course = self.adopt(intention, option, source)
-                frame.course.encores = cue.course.laps
+                frame.course.encores, frame.course.rehearsed = cue.course.laps, cue.course.binding
                 stack.begin(self, intention, frame)
                 return
         intention.drop_script()

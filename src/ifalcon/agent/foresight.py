@@ -96,6 +96,9 @@ class _Trial:
         begun = [depth for depth, frame in enumerate(self.frames, 1) if frame.course]
         if self.whole or kept < len(begun):
             self._restart_from(1 if self.whole else begun[kept])
+        for depth, course in zip(begun[:kept], self.under_way, strict=False):
+            if real_course := self.frames[depth - 1].course:
+                real_course.rehearsed = course.binding
         intention.script.extend(self.cues[kept:])
         if twin.status is RUNNING and self.troubled:
             intention.script.append(None)
@@ -145,7 +148,7 @@ class _Trial:
         twin = self.twin = Intention.of(frames, False, self.intention.frames.capacity)
         twin.observer, twin.shunned = self, self.intention.shunned
         # A course that is already under way has None for its cue.
-        courses = [frame.course for frame in frames if frame.course]
+        courses = self.under_way = [frame.course for frame in frames if frame.course]
         self.cues: list[Cue | None] = [None] * len(courses)
         self.places = {id(course): (place, 0) for place, course in enumerate(courses)}
 

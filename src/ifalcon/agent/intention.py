@@ -62,6 +62,7 @@ class Course:
     repaired: int = 0  # The steps up to this one have had their preconditions restored once.
     laps: int = 0  # How often it has ended by calling itself, and begun again.
     encores: int = 0  # How many more laps were rehearsed.
+    rehearsed: dict[str, str] | None = None  # The binding with which it ended in rehearsal.
 
     def abandon(self) -> None:
         self.cursor, self.broken = len(self.body), True
@@ -179,7 +180,7 @@ class Intention:
         self.script.clear()
         for frame in self.frames:
             if frame.course:
-                frame.course.encores = 0
+                frame.course.encores, frame.course.rehearsed = 0, None
 
     def resume(self) -> None:
         """Give a failed intention a fresh start from where it stands, with its history."""

@@ -71,7 +71,10 @@ def restore(schedule: Schedule, path: PathLike) -> list[Job]:
         raise InputError("an agent cannot be restored while it acts", position, "halt it first")
     try:
         record = json.loads(read_text(path))
-    except (json.JSONDecodeError, RecursionError):
+    except json.JSONDecodeError as error:
+        cause = f"this is not an ifalcon checkpoint, or it is damaged: {error.msg}"
+        raise InputError(cause, Position(str(path), error.lineno)) from None
+    except RecursionError:
         record = None
     check_format(record, FORMAT, VERSION, position)
     if record.get("domain") != beliefs.domain.name:
@@ -192,6 +195,8 @@ class _Reader:
             State.PREEMPTED if state is State.RUNNING else state,
             spent=int(record["actions"]),
         )
+        if math.isnan(job.priority) or math.isnan(job.deadline):
+            raise ValueError("a priority or a deadline is not a number")
         if frames := [self._frame(each) for each in record["frames"]]:
             job.intention = Intention.of(frames, False, self.schedule.cycle.profile.max_depth)
             job.intention.recent = job.recent

@@ -83,7 +83,7 @@ class Outcome:
 
 @dataclass(eq=False, repr=False)
 class Job:
-    """A goal with its terms. Make one with `Agent.achieve` or `Agent.maintain`.
+    """A goal with its terms, which are fixed. Make one with `Agent.achieve` or `Agent.maintain`.
 
     `suspend`, `resume` and `drop` change its state at once. The agent's next step halts its action.
     """

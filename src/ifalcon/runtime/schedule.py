@@ -48,14 +48,16 @@ class Schedule:
         self.on_move: list[Callable[[Job], object]] = []
         self.on_attempt: list[Callable[[Job], object]] = []  # Told when an attempt has ended.
         self._watched: dict[Job, None] = {}
+        self._timed: list[Job] = []  # Those with deadlines, the earliest first.
         self._surprised = False
         body.on_news.append(self.notice)
 
     def add(self, job: Job) -> Job:
         bisect.insort(self.jobs, job, key=_urgency)
         self.issued = max(self.issued, job.number)
-        patient = job.commitment is Commitment.BLIND
-        if patient or job.deadline < math.inf or job.motive or job.trigger:
+        if job.deadline < math.inf:
+            bisect.insort(self._timed, job, key=_lateness)
+        if job.commitment is Commitment.BLIND or job.motive or job.trigger:
             self._watched[job] = None
         self.move(job, job.state)
         return job
@@ -73,6 +75,8 @@ class Schedule:
 
     def deliberate(self) -> Job | None:
         """Return the job to advance in this step. There is none while an action is stopping."""
+        while self._timed and self.body.clock() >= self._timed[0].deadline:
+            self._lapse(self._timed[0], State.FAILED, Cause.DEADLINE, "its deadline passed")
         for job in list(self._watched):
             self._review(job)
         for job, doubt in list(self.doubts.items()):
@@ -87,7 +91,7 @@ class Schedule:
             reconsider(self.cycle, chosen.intention)
         if not (chosen and chosen.intention and chosen.intention.pending):
             self._surprised = False
-        self.settled = not (self._watched or self._surprised or self.doubts)
+        self.settled = not (self._watched or self._timed or self._surprised or self.doubts)
         return chosen
 
     def conclude(self, job: Job) -> None:
@@ -95,10 +99,14 @@ class Schedule:
         if job.done:
             return
         assert job.intention
-        if job.intention.status is Status.SUCCEEDED:
-            self._finish(job, State.SUCCEEDED)
+        met = job.intention.status is Status.SUCCEEDED
+        state = State.SUCCEEDED if met else State.FAILED
+        why = (None, "", None) if met else self._diagnose(job.intention)
+        if job.trigger is None and (met or job.commitment is not Commitment.BLIND):
+            self.close(job, state, *why)
         else:
-            self._finish(job, State.FAILED, *self._diagnose(job.intention))
+            self._record(job, Outcome(str(job.desire), state, job.actions, *why))
+            self._rest(job, why[0])
 
     def close(
         self,
@@ -110,6 +118,8 @@ class Schedule:
     ) -> None:
         self._record(job, Outcome(str(job.desire), state, job.actions, cause, detail, error))
         del self.jobs[bisect.bisect_left(self.jobs, _urgency(job), key=_urgency)]
+        if job.deadline < math.inf:
+            del self._timed[bisect.bisect_left(self._timed, _lateness(job), key=_lateness)]
         self._watched.pop(job, None)
         self.doubts.pop(job, None)
         self.move(job, state)
@@ -150,16 +160,17 @@ class Schedule:
                 self.resolve(job, bool(happened))
                 return
 
+    def _lapse(self, job: Job, state: State, cause: Cause, detail: str) -> None:
+        """End a job that may go on no longer. It has succeeded if its goal happens to hold."""
+        if job.desire.holds(self.beliefs):
+            self.close(job, State.SUCCEEDED)
+        else:
+            self.close(job, state, cause, detail)
+
     def _review(self, job: Job) -> None:
         beliefs = self.beliefs
-        late = job.deadline < math.inf and self.body.clock() >= job.deadline
-        if late or (job.motive and not holds(job.motive, beliefs)):
-            if job.desire.holds(beliefs):
-                self.close(job, State.SUCCEEDED)
-            elif late:
-                self.close(job, State.FAILED, Cause.DEADLINE, "its deadline passed")
-            else:
-                self.close(job, State.DROPPED, Cause.UNMOTIVATED, f"{job.motive} no longer holds")
+        if job.motive and not holds(job.motive, beliefs):
+            self._lapse(job, State.DROPPED, Cause.UNMOTIVATED, f"{job.motive} no longer holds")
         elif job.state is State.WAITING:
             step, stale = job.not_before
             due = self.steps >= step and (self._surprised or beliefs.fingerprint != stale)
@@ -201,19 +212,8 @@ class Schedule:
             reconsider(self.cycle, job.intention, resumed=True)
         self.move(job, State.RUNNING)
 
-    def _finish(
-        self,
-        job: Job,
-        state: State,
-        cause: Cause | None = None,
-        detail: str = "",
-        error: BaseException | None = None,
-    ) -> None:
-        """End a job, unless it is one that waits for another attempt."""
-        if job.trigger is None and (cause is None or job.commitment is not Commitment.BLIND):
-            self.close(job, state, cause, detail, error)
-            return
-        self._record(job, Outcome(str(job.desire), state, job.actions, cause, detail, error))
+    def _rest(self, job: Job, cause: Cause | None) -> None:
+        """Have a job wait for its next attempt."""
         # A goal that wakes again with nothing done must leave other jobs their turn too.
         idle = job.intention is not None and not job.intention.actions
         job.spent, job.intention = job.actions, None
@@ -252,3 +252,7 @@ class Schedule:
 
 def _urgency(job: Job) -> tuple[float, float, int]:
     return -job.priority, job.deadline, job.number
+
+
+def _lateness(job: Job) -> tuple[float, int]:
+    return job.deadline, job.number
