@@ -1,4 +1,4 @@
-"""Fuzz a reader with atheris: python fuzz/pddl.py {domain,problem,condition,plan,library} SECONDS
+"""Fuzz a reader with atheris: python fuzz/pddl.py READER SECONDS
 
 Any text must be read or refused with `InputError`. What is read must run, and must read back the
 same once written. Further arguments go to libFuzzer, which saves a failing input as `crash-*`.
@@ -20,6 +20,8 @@ with atheris.instrument_imports(include=["ifalcon"]):
     from ifalcon.model.validation import validate
     from ifalcon.plans.check import check_library
     from ifalcon.plans.text import format_library, parse_library
+    from ifalcon.recognition.reading import parse_goals, parse_observations
+    from ifalcon.recognition.recognizer import Recognizer
 
 DOMAIN = """(define (domain d) (:requirements :adl) (:types a b - c) (:constants k - a)
   (:predicates (p ?x - (either a b)) (q ?x ?y) (r) (s ?x))
@@ -35,6 +37,7 @@ PROBLEM = f"""(define (problem p) (:domain d) (:objects i j - b)
   (:init (p i) (q k i) (not (r)) (= (f k) 1) (= (g) 8))
   (:goal {CONDITION}) (:metric minimize (total-cost)))"""
 PLAN = "0: (m k) [1]\n1: (M i) ; comment\n"
+GOALS = f"(R),(p k)\n\n(not (p i)), (s j) ; comment\n{CONDITION}\n"
 LIBRARY = f"""(:library :version 1 :domain d :critic (:vigilance 0.5))
   (:order :first (p ?x) :then (not (p ?y)) :when (q ?x ?y) :origin learned)
   (:plan one :vars (?x - c) :goal (p ?x) :when (and (q ?x ?y) {CONDITION})
@@ -87,14 +90,33 @@ def check_plans(text):
     check_library(library, TASK.domain)
 
 
+def recognize(goals, steps):
+    recognizer = Recognizer(goals, TASK, parse_library(LIBRARY))
+    for step in steps:
+        recognizer.observe(step)
+    assert all(0 <= score <= 1 for score in recognizer.scores)
+
+
+def check_goals(text):
+    goals = parse_goals(text, TASK)
+    assert reread(lambda text: parse_goals(text, TASK), "\n".join(map(str, goals))) == goals
+    recognize(goals, STEPS)
+
+
+def check_observations(text):
+    recognize(parse_goals(GOALS, TASK), parse_observations(text))
+
+
 READERS = {
     "domain": (check_domain, DOMAIN),
     "problem": (check_problem, PROBLEM),
     "condition": (check_condition, CONDITION),
     "plan": (check_plan, PLAN),
     "library": (check_plans, LIBRARY),
+    "goals": (check_goals, GOALS),
+    "observations": (check_observations, PLAN),
 }
-SPARE = TOKEN.findall(f"{DOMAIN} {PROBLEM} {LIBRARY} () ? and not either object")
+SPARE = TOKEN.findall(f"{DOMAIN} {PROBLEM} {LIBRARY} () ? , ; and not either object")
 
 
 def mutate(data, max_size, seed):
