@@ -19,7 +19,7 @@ from ifalcon.search.budget import Budget
 from ifalcon.search.kernels import entry, states
 
 # Kernels never allocate, so they need no reference counts, which would double their time.
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+_OPTIONS: Any = {"_nrt": False, "error_model": "numpy"}
 
 
 def _copy(target: Any, source: Any) -> None:
@@ -28,7 +28,7 @@ def _copy(target: Any, source: Any) -> None:
 
 
 def _lowest_bit(word: int) -> int:
-    return int(trailing_zeros(word))
+    return int(trailing_zeros(word))  # type: ignore[call-arg]
 
 
 def _dispatcher() -> Any:
