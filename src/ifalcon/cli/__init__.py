@@ -10,6 +10,7 @@ COMMANDS = {
     "solve": "Solve a problem, with a library or without.",
     "batch": "Solve many problems, on many workers.",
     "run": "Run the agent in a simulation that pushes back.",
+    "report": "Turn a trace into a page to step through.",
     "validate": "Check a plan against a domain and a problem.",
     "plans": "Show or check the plans of a library.",
     "merge": "Join libraries into one.",

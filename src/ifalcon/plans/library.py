@@ -107,6 +107,10 @@ class Library:
         """The propositions that are plain atoms, with or without variables."""
         return [part.atom for part in self._propositions.items if isinstance(part, Literal)]
 
+    def proposition(self, number: int) -> Condition | Variable:
+        """Return what a pair of nodes in the belief and desire fields stands for."""
+        return self._propositions.items[number]
+
     def copy(self) -> Library:
         return Library(self.domain, self, self.orders, self.channels, self.comment)
 

@@ -88,10 +88,12 @@ class Reporter:
         rejected = [] if frame.passing else rejections(self.cycle, intention, chooser, option)
         self._note_choice(f"for {course.desire}, chose {basis(course)}", rejected)
         if self.listeners:
+            outer = (f.course for f in reversed(intention.frames) if f.course and f is not frame)
             self.emit(
                 "plan",
                 **_course_fields(course),
                 depth=len(intention.frames) + (frame is not chooser),
+                place=next((each.cursor - 1 for each in outer), None),
                 body=[str(step) for step in course.body],
                 utility=self._utility(course),
                 rejected=_listed(rejected),
@@ -175,7 +177,8 @@ class Reporter:
         assert job.intention
         self._course = job.intention.frames.top().course
         assert self._course
-        self.emit("action", action=str(step), **_course_fields(self._course))
+        place = self._course.cursor - 1
+        self.emit("action", action=str(step), **_course_fields(self._course), place=place)
 
     def _result(self, result: Result) -> None:
         job = self.schedule.focus

@@ -1,0 +1,31 @@
+"""`ifalcon report`: a trace as a page to step through."""
+
+from pathlib import Path
+
+import click
+
+from ifalcon.cli import options
+from ifalcon.cli.console import progress, say
+from ifalcon.errors import InputError, Position
+from ifalcon.files import write_text
+from ifalcon.plans.store import read_library
+from ifalcon.report import format_report
+from ifalcon.runtime.trace import read_trace
+
+
+@click.command("report")
+@click.argument("trace")
+@options.library
+@click.option("--output", metavar="FILE.html", required=True, help="Write the page here.")
+def command(trace: str, library_path: str | None, output: str) -> None:
+    """Turn TRACE, from `ifalcon run --trace`, into one HTML page that works offline."""
+    with progress("writing the report"):
+        library = read_library(library_path) if library_path else None
+        page = format_report(read_trace(trace), library, Position(trace))
+        inputs = filter(None, (trace, library_path))
+        if Path(output).exists() and any(map(Path(output).samefile, inputs)):
+            raise InputError(
+                "the page would replace its input", Position(output), "name a new file"
+            )
+        write_text(output, page)
+    say(f"wrote {output}")

@@ -1,0 +1,55 @@
+"""The page: its markup, style, scripts and data in one file."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import json
+from collections.abc import Iterable
+from importlib import resources
+from string import Template
+
+from ifalcon.errors import InputError, Position
+from ifalcon.files import PathLike, write_text
+from ifalcon.plans.library import Library
+from ifalcon.report.network import describe_network, with_lessons
+from ifalcon.report.story import tell
+from ifalcon.runtime.trace import Event
+
+_SCRIPTS = ("dom", "timeline", "intention", "beliefs", "library", "recalls", "learning", "main")
+
+
+def write_report(events: Iterable[Event], path: PathLike, library: Library | None = None) -> None:
+    """Write the page for the events that an agent's listener got, or that `read_trace` gave."""
+    write_text(path, format_report(events, library))
+
+
+def format_report(
+    events: Iterable[Event], library: Library | None = None, position: Position | None = None
+) -> str:
+    """Return the page. Errors name the trace as `position`."""
+    stories = tell(events, position)
+    domains = [story.domain for story in stories if story.domain]
+    if library is not None and domains and library.domain not in domains:
+        cause = f"this trace is of the domain '{domains[0]}', and the library of '{library.domain}'"
+        raise InputError(cause, position, "give the library that the agent ran with")
+    agents = [
+        story.as_dict() | describe_network(with_lessons(library, story.lessons, position))
+        for story in stories
+    ]
+    script = '"use strict";\n' + "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
+    style = _asset("style.css")
+    # Users' text is only ever in this JSON, where no "<" is left that could end the element.
+    data = json.dumps(agents, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
+    policy = f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}"
+    return Template(_asset("page.html")).substitute(
+        policy=policy, style=style, data=data, script=script
+    )
+
+
+def _asset(name: str) -> str:
+    return (resources.files("ifalcon.report") / "assets" / name).read_text(encoding="utf-8")
+
+
+def _digest(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
