@@ -9,7 +9,7 @@ from pathlib import Path
 from ifalcon.errors import InputError, Position
 from ifalcon.files import PathLike, file_errors, read_text, write_text
 from ifalcon.plans.library import Library
-from ifalcon.plans.merging import merge
+from ifalcon.plans.reconciling import reconcile
 from ifalcon.plans.text import format_library, parse_library
 
 _PATIENCE = 60  # Seconds to wait for other writers, each of whom needs a fraction of one.
@@ -38,7 +38,7 @@ def update_library(path: PathLike, before: Library | None, after: Library) -> Li
             raise InputError(cause, Position(str(path)), "save to another file")
         if before is None or not exists:
             before = Library(after.domain)
-        merged = merge(before, after, stored)
+        merged = reconcile(before, after, stored)
         # If nothing has changed, spare the user's own layout.
         if not exists or format_library(merged) != format_library(stored):
             _write(merged, path)

@@ -1,4 +1,4 @@
-"""Three-way merging of libraries, for writers that started from the same one.
+"""Reconciling the changes of writers that started from the same library: a three-way merge.
 
 A plan is known by its content, since two learners may give one name to different plans. So an edit
 counts as a removal and an addition, and when both sides edit a plan, both versions are kept.
@@ -19,7 +19,7 @@ Item = TypeVar("Item", Plan, GoalOrder)
 Value = TypeVar("Value")
 
 
-def merge(before: Library, after: Library, stored: Library) -> Library:
+def reconcile(before: Library, after: Library, stored: Library) -> Library:
     """Return `stored` with the changes that lead from `before` to `after`."""
     plans, orphans = _merge_items(before, after, stored)
     orders, more_orphans = _merge_items(before.orders, after.orders, stored.orders)
