@@ -13,7 +13,7 @@ from typing import Any
 from ifalcon.agent.intention import Course, Frame, Intention
 from ifalcon.agent.reasons import Rejection, obstacle, rejections
 from ifalcon.model.domain import GroundAction
-from ifalcon.model.logic import show
+from ifalcon.model.logic import conjunction, show
 from ifalcon.plans.plan import Plan, Step
 from ifalcon.plans.text import format_plan
 from ifalcon.runtime.body import Result
@@ -199,7 +199,7 @@ class Reporter:
 
 def _course_fields(course: Course) -> dict[str, Any]:
     return {
-        "goal": str(course.desire),
+        "goal": str(conjunction(course.option.goal) if course.option else course.desire),
         "plan": course.option.candidate.plan.name if course.option else None,
         "binding": dict(course.binding),
         "source": course.source,
