@@ -46,6 +46,7 @@ class Query:
 
     With `among`, the matcher takes a second `Facts` as its first argument, and that atom must be
     in it. `hidden` variables need some value, which is not reported; an answer may then repeat.
+    No answer is one under which `unless` is known to hold.
     """
 
     condition: Condition
@@ -53,6 +54,7 @@ class Query:
     sought: Sequence[Variable] = ()
     hidden: Sequence[Variable] = ()
     among: Atom | None = None
+    unless: Condition | None = None
 
     def over(self, beliefs: Beliefs) -> Matcher:
         """Return the matcher, a generator function. Drop its generators when beliefs change."""
@@ -143,6 +145,7 @@ class _Part:
     condition: Condition
     variables: list[str]
     foreign: bool = False  # Looked up in the matcher's second `Facts`.
+    denied: bool = False  # It must be false or unknown.
 
 
 class _Compiler:
@@ -160,6 +163,8 @@ class _Compiler:
 
     def matcher(self, query: Query) -> Matcher:
         parts = self.parts(query.condition)
+        if query.unless:
+            parts.append(_Part(query.unless, free_variables(query.unless), denied=True))
         if query.among:
             among = Literal(query.among)
             parts.insert(0, _Part(among, free_variables(among), foreign=True))
@@ -282,7 +287,8 @@ class _Compiler:
         if part.foreign:
             assert isinstance(part.condition, Literal)
             return f"{self.atom(part.condition.atom, scope)} in among"
-        return self.test(part.condition, scope)
+        test = self.test(part.condition, scope)
+        return f"not ({test})" if part.denied else test
 
     def fan_out(self, part: _Part, scope: Scope) -> float:
         """Guess how many atoms a scan yields, as if the terms were independent."""
@@ -321,7 +327,7 @@ class _Compiler:
 
 
 def _can_bind(part: _Part) -> bool:
-    condition = part.condition
+    condition = None if part.denied else part.condition
     return isinstance(condition, Literal) and condition.positive and condition.atom[0] != "="
 
 

@@ -18,7 +18,6 @@ from ifalcon.model.logic import (
     free_variables,
     is_variable,
     leaves,
-    negate,
     unify,
 )
 from ifalcon.model.matching import Query
@@ -137,9 +136,9 @@ class Recipe:
     def _query(
         self, context: Sequence[Condition], given: list[Variable], among: Values | None = None
     ) -> Query:
-        unmet = [negate(conjunction(self.goal))] if self.goal else []
+        met = conjunction(self.goal) if self.goal else None
         hidden = self.typed(name for name in self._context if name not in self.names)
-        return Query(And((*context, *unmet)), given, self.typed(self.names), hidden, among)
+        return Query(And(tuple(context)), given, self.typed(self.names), hidden, among, met)
 
     def _open_subgoal(
         self, step: Achieve, sought: list[str], changing: frozenset[str]
