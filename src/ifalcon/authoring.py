@@ -1,6 +1,6 @@
 """Domains and plans written in Python.
 
-Every formula here is a string of PDDL, and `build` hands them to the one reader. So the model is
+Every formula here is a string of PDDL, and the builder hands them to the one reader. So the model is
 the same as from a file, and text may stand wherever a formula does.
 """
 
@@ -33,6 +33,12 @@ class Formula(str):
     def __or__(self, other: str) -> Formula:
         return Formula(_form("or", self, other))
 
+    def __rand__(self, other: str) -> Formula:
+        return Formula(other) & self
+
+    def __ror__(self, other: str) -> Formula:
+        return Formula(other) | self
+
     def __invert__(self) -> Formula:
         return Formula(_form("not", self))
 
@@ -59,6 +65,9 @@ class Number(str):
     __truediv__, __rtruediv__ = _arithmetic("/"), _arithmetic("/", -1)
     equals = _comparison("=")
     assign, increase, decrease = map(_comparison, ("assign", "increase", "decrease"))
+
+    def __neg__(self) -> Number:
+        return Number(_form("-", self))
 
 
 class Var(str):

@@ -8,7 +8,6 @@ from dataclasses import replace
 from ifalcon.model.domain import Action, Domain, GroundAction
 from ifalcon.model.dynamics import Dynamics
 from ifalcon.model.logic import Condition, Literal, Or, conjunction
-from ifalcon.model.matching import holds
 
 
 class Constraints:
@@ -35,13 +34,32 @@ class Constraints:
         """Return why a step may not be taken now, or None if it may."""
         if any(veto(step) for veto in self.vetoes):
             return f"{step} is vetoed"
-        if conditions := self.in_force(dynamics):
-            with dynamics.beliefs.supposing():
-                dynamics.apply(step)
-                for condition in conditions:
-                    if holds(condition, dynamics.beliefs):
-                        return f"{step} would bring about {condition}, which is forbidden"
+        if (condition := self._broken_by(dynamics, lambda: dynamics.apply(step))) is not None:
+            return f"{step} would bring about {condition}, which is forbidden"
         return None
+
+    def must_stop(self, dynamics: Dynamics, step: GroundAction) -> bool:
+        """Return whether a step that is under way would now end in a forbidden state.
+
+        Its numeric effects are left out, since sensors may already show a part of them.
+        """
+
+        def finish() -> None:
+            deletes, adds = dynamics.changes(step)
+            for atom in deletes:
+                dynamics.beliefs.discard(atom)
+            for atom in adds:
+                dynamics.beliefs.add(atom)
+            dynamics.derive()
+
+        return self._broken_by(dynamics, finish) is not None
+
+    def _broken_by(self, dynamics: Dynamics, change: Callable[[], None]) -> Condition | None:
+        if not (conditions := self.in_force(dynamics)):
+            return None
+        with dynamics.beliefs.supposing():
+            change()
+            return next(filter(dynamics.holds, conditions), None)
 
 
 def without(domain: Domain, steps: Collection[GroundAction]) -> Domain:

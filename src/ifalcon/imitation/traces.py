@@ -83,7 +83,7 @@ class _Follower:
         self, world: Perception, changes: dict[str, object], source: str
     ) -> Iterator[Demonstration]:
         try:
-            readings = dict(world.statements(changes))
+            readings = world.stated(changes)
         except InputError:  # It names an object that was declared since the attempt began.
             yield from self.close()
             self._world = None

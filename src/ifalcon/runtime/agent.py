@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+import os
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
+from numbers import Real
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from ifalcon.agent.cycle import Cycle, Improviser, Learner
 from ifalcon.agent.foresight import Foresight
@@ -17,18 +19,27 @@ from ifalcon.errors import InputError, did_you_mean
 from ifalcon.files import PathLike
 from ifalcon.model.beliefs import Beliefs
 from ifalcon.model.domain import Domain, GroundAction, Problem
-from ifalcon.model.logic import OBJECT, Atom, Condition, Variable, conjuncts, free_variables, negate
+from ifalcon.model.logic import OBJECT, Atom, Variable, conjuncts, free_variables, negate
 from ifalcon.model.matching import Query, holds
 from ifalcon.pddl import parse_condition
-from ifalcon.plans.desire import Desire
 from ifalcon.plans.fit import require_domain
 from ifalcon.plans.library import Library
 from ifalcon.plans.plan import Plan
+from ifalcon.plans.recipe import Recipe
+from ifalcon.runtime.arguments import (
+    Function,
+    above_zero,
+    at_least,
+    commitment_of,
+    expect,
+    plain,
+    takes,
+)
 from ifalcon.runtime.body import Body, Handler, Result
-from ifalcon.runtime.jobs import Cause, Commitment, Job, Outcome, State
+from ifalcon.runtime.jobs import Commitment, Job, Outcome, State
 from ifalcon.runtime.lessons import Lessons
 from ifalcon.runtime.loops import INTERVAL, drive, drive_async
-from ifalcon.runtime.perception import Changes, Reading, Readings, spelled
+from ifalcon.runtime.perception import Changes, Reading, Readings, Stated, spelled
 from ifalcon.runtime.reporting import Reporter
 from ifalcon.runtime.schedule import Schedule
 from ifalcon.runtime.trace import Event
@@ -38,8 +49,6 @@ if TYPE_CHECKING:
     from ifalcon.memory import Memory
     from ifalcon.runtime.episodes import Episodes, Guess
     from ifalcon.runtime.explorer import Explorer
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 SEARCHERS: tuple[Improviser, ...] = (
     follow_route,
@@ -74,7 +83,13 @@ class Agent:
         learner: Learner | Literal["default"] | None = "default",
         profile: Profile = LIVE,
     ) -> None:
-        _at_least(0, retries=retries, rehearse=rehearse)
+        expect(model, Domain | Problem, "a domain or a problem", "use read_domain, or .domain()")
+        if isinstance(library, str | os.PathLike):
+            raise InputError(f"expected plans, got {library!r:.60}", hint="use read_library")
+        expect(objects, Mapping | None, "objects by type", "as in {'room': ['hall', 'lab']}")
+        if learner not in ("default", None):
+            plain(learner, "the learner")  # type: ignore[type-var]
+        at_least(0, retries=retries, rehearse=rehearse)
         self.name = name
         self.beliefs = Beliefs.of(model) if isinstance(model, Problem) else Beliefs(model)
         self.domain = domain = self.beliefs.domain
@@ -97,7 +112,7 @@ class Agent:
         self._before_step: list[Callable[[], object]] = []
         self._after_step: list[Callable[[], object]] = []
         if think is not None:
-            _above_zero(think=think)
+            above_zero(think=think)
             self._before_step.append(lambda: setattr(self.cycle, "budget", Budget(think)))
         for kind, names in (objects or {}).items():
             for each in names.split() if isinstance(names, str) else names:
@@ -114,21 +129,25 @@ class Agent:
 
         It may be plain, async or a generator, or return another agent's job. Raising is a failure.
         """
+        expect(action, str, "an action's name", 'as in @agent.does("move")')
         if (name := action.lower()) not in self.domain.alternatives:
             hint = did_you_mean(name, self.domain.alternatives)
             raise InputError(f"the domain has no action {action!r}", hint=hint)
-        _above_zero(timeout=timeout)
-        _at_least(0, retries=retries or 0)
-        arity = max(len(each.parameters) for each in self.domain.alternatives[name])
+        above_zero(timeout=timeout)
+        at_least(0, retries=retries or 0)
+        parameters = max((each.variables for each in self.domain.alternatives[name]), key=len)
 
         def register(function: Function) -> Function:
-            self.body.handlers[name] = Handler(function, timeout, retries, arity)
+            takes(function, name, parameters)
+            self.body.handlers[name] = Handler(function, timeout, retries, len(parameters))
             return function
 
         return register
 
     def senses(self, sensor: Function, complete: Collection[str] = ()) -> Function:
         """Call `sensor` before each step and after each action, and `observe` what it returns."""
+        plain(sensor, "a sensor")
+        self.body.perception.stated((), complete)
         if not self.body.sensors:
             self._before_step.insert(0, self.body.sense)
         self.body.sensors.append((sensor, complete))
@@ -143,9 +162,9 @@ class Agent:
 
         Facts of the `complete` predicates that the readings leave out become false.
         """
-        return self.body.perception.observe(readings, complete)
+        return self.body.observe(readings, complete)
 
-    def believes(self, condition: str | Condition) -> bool:
+    def believes(self, condition: Stated) -> bool:
         """Return whether a condition is known to hold."""
         return holds(self.body.perception.condition(condition), self.beliefs)
 
@@ -164,29 +183,29 @@ class Agent:
 
     def achieve(
         self,
-        goal: str | Condition,
+        goal: Stated,
         *,
         priority: float = 0,
         deadline: float = math.inf,
         commitment: Commitment | str | None = None,
-        motive: str | Condition | None = None,
+        motive: Stated | None = None,
     ) -> Job:
         """Take on a goal, which must be reached within `deadline` seconds.
 
         An open-minded goal is one with a `motive`, and is dropped when that no longer holds.
         """
-        _at_least(0, deadline=deadline)
+        at_least(0, deadline=deadline)
         job = self._job(goal, priority)
-        job.commitment = _commitment(commitment, motive is not None)
+        job.commitment = commitment_of(commitment, motive is not None)
         job.motive = None if motive is None else self.body.perception.condition(motive)
         job.deadline = self.body.clock() + deadline
         return self.schedule.add(job)
 
     def maintain(
         self,
-        condition: str | Condition,
+        condition: Stated,
         *,
-        until: str | Condition | None = None,
+        until: Stated | None = None,
         priority: float = 1,
     ) -> Job:
         """Whenever `condition` is known to be false, achieve `until`, or else the condition."""
@@ -195,21 +214,25 @@ class Agent:
         job.state = State.WAITING
         return self.schedule.add(job)
 
-    def never(self, condition: str | Condition) -> None:
+    def never(self, condition: Stated) -> None:
         """Take no action that, by the model, would make a condition true."""
         self.cycle.actor.constraints.forbid(self.body.perception.condition(condition))
         self.schedule.notice({})
 
     def veto(self, objects_to: Callable[[GroundAction], bool]) -> None:
         """Take no action for which a function of yours returns True. It needs no model."""
-        self.cycle.actor.constraints.add_veto(objects_to)
+        self.cycle.actor.constraints.add_veto(plain(objects_to, "a veto"))
 
     def cleans_up(self, plan: str, goal: str) -> None:
         """When a plan fails, achieve a goal, which may use its variables, before going on."""
         found = {each.name: each for each in self.library}
         if plan not in found:
             raise InputError(f"the library has no plan {plan!r}", hint=did_you_mean(plan, found))
-        self.cycle.cleanups[plan] = conjuncts(parse_condition(goal, self.domain))
+        condition, recipe = parse_condition(goal, self.domain), Recipe.of(found[plan])
+        for name in free_variables(condition):
+            if not any(name in names for names in (recipe.names, *recipe.step_variables)):
+                raise InputError(f"neither the goal nor the body of {plan!r} has {name}")
+        self.cycle.cleanups[plan] = conjuncts(condition)
 
     def remembers(
         self,
@@ -223,6 +246,8 @@ class Agent:
 
         if self.episodes:
             raise InputError("this agent already has a memory", hint="use agent.episodes")
+        at_least(0, abstain_below=abstain_below)
+        approve = approve and plain(approve, "approve")
         self.episodes = Episodes(self.reporter, memory, abstain_below, approve)
         self.improvisers.append(self.episodes.recall)
         self._before_step.append(self.episodes.react)
@@ -240,7 +265,7 @@ class Agent:
 
         if self.explorer:
             raise InputError("this agent already explores", hint="use agent.explorer")
-        _at_least(0, curiosity=curiosity, patience=patience)
+        at_least(0, curiosity=curiosity, patience=patience)
         self.improvisers[:0] = [] if self.domain.changing else SEARCHERS
         self.explorer = Explorer(
             self.schedule, self.improvisers, self._foresight, curiosity, patience
@@ -250,15 +275,15 @@ class Agent:
         return self.explorer
 
     def before_action(self, listener: Callable[[GroundAction], object]) -> None:
-        self.body.before.append(listener)
+        self.body.before.append(plain(listener, "a listener"))
 
     def after_action(self, listener: Callable[[Result], object]) -> None:
         """Call `listener` when an action has ended and the sensors have been read."""
-        self.body.after.append(listener)
+        self.body.after.append(plain(listener, "a listener"))
 
     def listen(self, listener: Callable[[Event], object]) -> None:
         """Call `listener` with every event. A `Trace` writes them to a file."""
-        self.reporter.add(listener)
+        self.reporter.add(plain(listener, "a listener"))
 
     @property
     def jobs(self) -> list[Job]:
@@ -282,7 +307,10 @@ class Agent:
 
     def step(self) -> bool:
         """Sense, deliberate, and think until one action is begun or polled. False means idle."""
-        schedule = self.schedule
+        schedule, body = self.schedule, self.body
+        if body.running and body.in_handler:
+            hint = "make the goal a subgoal of the plan, or request it of another agent"
+            raise InputError("a handler cannot run its own agent", hint=hint)
         schedule.steps += 1
         for routine in self._before_step:
             routine()
@@ -293,15 +321,15 @@ class Agent:
                 if self.cycle.step(job.intention) is not RUNNING:
                     schedule.conclude(job)
             except BaseException:
-                if self.body.running:  # Interrupted inside a handler.
+                if body.running:  # Interrupted inside a handler.
                     schedule.doubt(job)
                 raise
         for routine in self._after_step:
             routine()
-        if self.body.fault:
-            fault, self.body.fault = self.body.fault, None
+        if body.fault:
+            fault, body.fault = body.fault, None
             raise fault
-        return job is not None or self.body.activity is not None
+        return job is not None or body.activity is not None
 
     @overload
     async def run(self, job: Job, interval: float = ...) -> Outcome: ...
@@ -323,29 +351,23 @@ class Agent:
 
     def halt(self) -> None:
         """Cancel the running action. Its job takes it up again in a later step."""
-        if (job := self.schedule.focus) and job.intention and job.intention.pending:
+        job, body = self.schedule.focus, self.body
+        if job and job.intention and body.activity and not body.in_handler:
             self.cycle.actor.halt(job.intention)
             self.schedule.settled = False
 
-    def crash(self, error: Exception) -> None:
-        """Fail every job but the maintenance goals, because of an exception."""
-        self.halt()
-        for job in self.jobs:
-            if job.trigger is None or job is self.schedule.focus:
-                self.schedule.close(job, State.FAILED, Cause.CRASHED, repr(error), error)
-
     def tell(self, other: Agent, readings: Readings) -> None:
         """Have another agent believe some readings."""
-        stated = dict(other.body.perception.statements(readings))
+        stated = other.body.perception.stated(readings)
         self.reporter.message("tell", other.reporter, spelled(stated))
-        other.observe(stated)
+        other.body.perception.accept(stated)
 
     def ask(self, other: Agent, pattern: str) -> list[dict[str, str]]:
         """Return another agent's answers to a `query`."""
         self.reporter.message("ask", other.reporter, pattern)
         return other.query(pattern)
 
-    def request(self, other: Agent, goal: str | Condition, **terms: Any) -> Job:
+    def request(self, other: Agent, goal: Stated, **terms: Any) -> Job:
         """Have another agent `achieve` a goal. A handler that returns the job waits for it."""
         self.reporter.message("request", other.reporter, str(goal))
         return other.achieve(goal, **terms)
@@ -379,29 +401,8 @@ class Agent:
 
         return restore(self.schedule, path)
 
-    def _job(self, goal: str | Condition, priority: float) -> Job:
-        _at_least(-math.inf, priority=priority)
-        desire = Desire(conjuncts(self.body.perception.condition(goal)))
-        return Job(self.schedule, self.schedule.issued + 1, desire, priority)
-
-
-def _commitment(given: Commitment | str | None, has_motive: bool) -> Commitment:
-    if given is None:
-        return Commitment.OPEN_MINDED if has_motive else Commitment.SINGLE_MINDED
-    if given not in list(Commitment):
-        raise InputError(f"unknown commitment {given!r}", hint=f"use {', '.join(Commitment)}")
-    if (given == Commitment.OPEN_MINDED) != has_motive:
-        raise InputError("a goal has a motive if, and only if, it is open-minded")
-    return Commitment(given)
-
-
-def _at_least(least: float, **numbers: float) -> None:
-    for name, number in numbers.items():
-        if not number >= least:
-            raise InputError(f"{name} must be a number from {least} up, got {number!r}")
-
-
-def _above_zero(**seconds: float) -> None:
-    for name, number in seconds.items():
-        if not number > 0:
-            raise InputError(f"{name} must be above 0 seconds, got {number!r}")
+    def _job(self, goal: Stated, priority: float) -> Job:
+        if not (isinstance(priority, Real) and math.isfinite(priority)):
+            raise InputError(f"priority must be a finite number, got {priority!r}")
+        desire = self.body.perception.desire(goal)
+        return Job(self.schedule, self.schedule.issued + 1, desire, float(priority))

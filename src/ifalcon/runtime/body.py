@@ -11,15 +11,7 @@ from ifalcon.errors import InputError
 from ifalcon.model.beliefs import Beliefs
 from ifalcon.model.domain import GroundAction
 from ifalcon.model.logic import Atom
-from ifalcon.runtime.activities import (
-    DONE,
-    HALTED,
-    Activity,
-    Ending,
-    PrivateLoop,
-    activity_of,
-    ending_of,
-)
+from ifalcon.runtime.activities import DONE, HALTED, PENDING, Activity, Ending, PrivateLoop, sequel
 from ifalcon.runtime.jobs import Cause
 from ifalcon.runtime.perception import Changes, Perception, Readings
 
@@ -69,45 +61,57 @@ class Body(World):
         self.last_failure: Result | None = None
         self.fault: Exception | None = None  # Raised by a sensor or listener in mid-step.
         self.fulfilled = False  # Whether the running action has been seen to do what it is for.
-        self._loop = PrivateLoop()
+        self.holds_back: Callable[[GroundAction], bool] | None = None
+        self.loop = PrivateLoop()
         self._expiry = math.inf
         self._stopping: Ending | None = None  # Why the running action has been cancelled.
-        self._reported: Changes = {}  # What the handler has just said, which beats the model.
+        self._reported: Changes = {}  # What the handler has observed, which beats the model.
         self._changes: Changes = {}
 
     def retries(self, step: GroundAction) -> int:
         own = self.handlers.get(step.action.name, _MODELLED).retries
         return self.default_retries if own is None else own
 
+    @property
+    def in_handler(self) -> bool:
+        return self.activity.executing if self.activity else self.running is not None
+
+    def observe(self, readings: Readings, complete: Collection[str]) -> Changes:
+        stated = self.perception.stated(readings, complete)
+        if self.in_handler:
+            self._reported |= stated
+        return self.perception.accept(stated)
+
     def sense(self) -> None:
         for sensor, complete in self.sensors:
             if (readings := sensor()) is not None:
                 self.perception.observe(readings, complete)
-        self._reported.clear()
 
     def perform(self, step: GroundAction) -> Status:
         if self.activity:
-            return self._poll(self.activity)
+            return self._poll()
+        if self.holds_back and self.holds_back(step):
+            return RUNNING
         handler = self.handlers.get(step.action.name) or self._unhandled(step)
         self.running = step
         if self.before:
             self._announce(step)
         try:
             result = handler.function(*step.arguments[: handler.arity])
-            activity = None if result is None else activity_of(result, self._loop)
+            begun = DONE if result is None or result is True else sequel(result, self)
         except Exception as error:
-            return self._end(Ending(Cause.ACTION_FAILED, error))
-        if activity is None:
-            return self._end(DONE if result is None else ending_of(result))
-        self.activity, self._expiry = activity, self.clock() + handler.timeout
-        return self._poll(activity)
+            begun = Ending(Cause.ACTION_FAILED, error)
+        if isinstance(begun, Ending):
+            return self._end(step, begun)
+        self.activity, self._expiry = begun, self.clock() + handler.timeout
+        return self._poll()
 
     def halt(self) -> Status:
         if self.activity is None:
             return FAILED
         if self._stopping is None:
-            self._stop(self.activity, HALTED)
-        return self._poll(self.activity)
+            self._stop(HALTED)
+        return self._poll()
 
     @property
     def halting(self) -> bool:
@@ -133,37 +137,45 @@ class Body(World):
             self.running = None
             raise
 
-    def _stop(self, activity: Activity, why: Ending) -> None:
+    def _stop(self, why: Ending) -> None:
+        assert self.activity
         self._stopping, self._expiry = why, self.clock() + GRACE
-        activity.cancel()
+        self.activity.cancel()
 
-    def _poll(self, activity: Activity) -> Status:
-        ending = self._advance(activity)
+    def _poll(self) -> Status:
+        ending = self._advance()
         if ending is None and self.clock() >= self._expiry:
             if self._stopping is None:
-                self._stop(activity, Ending(Cause.TIMED_OUT))
-                ending = self._advance(activity)
+                self._stop(Ending(Cause.TIMED_OUT))
+                ending = self._advance()
             else:
                 ending = self._stopping
         if ending is None:
-            self._reported.clear()
             return RUNNING
         if ending.cause:
             cause = self._stopping.cause if self._stopping else Cause.ACTION_FAILED
             ending = DONE if self.fulfilled else Ending(cause, ending.error)
         self.activity = self._stopping = None
-        return self._end(ending)
+        assert self.running
+        return self._end(self.running, ending)
 
-    def _advance(self, activity: Activity) -> Ending | None:
+    def _advance(self) -> Ending | None:
+        """Poll the activity, whose result may be another to wait for."""
+        assert self.activity
         try:
-            return activity.poll()
+            while (result := self.activity.poll()) is not PENDING:
+                if isinstance(following := sequel(result, self), Ending):
+                    return following
+                self.activity = following
+                if self._stopping:
+                    following.cancel()
         except Exception as error:
             return Ending(Cause.ACTION_FAILED, error)
+        return None
 
-    def _end(self, ending: Ending) -> Status:
-        step = self.running
-        assert step
-        if ending is DONE and not (self._changes or self.after or self.sensors or self.fulfilled):
+    def _end(self, step: GroundAction, ending: Ending) -> Status:
+        watched = self.after or self.sensors or self._changes or self._reported or self.fulfilled
+        if ending is DONE and not watched:
             self.dynamics.apply(step)
             self.running = None
             return SUCCEEDED
@@ -193,15 +205,14 @@ class Body(World):
         before = {atom: read(atom) for atom in self.perception.touched(step)}
         self.dynamics.apply(step)
         changed = {atom: new for atom, old in before.items() if (new := read(atom)) != old}
-        self.perception.write(self._reported)
-        self._changes |= changed | self._reported
+        self._changes |= changed
+        self.perception.accept({a: self._reported[a] for a in changed if a in self._reported})
         return {
             a: new for a, new in changed.items() if isinstance(new, bool) and before[a] is not None
         }
 
     def _notice(self, changes: Changes) -> None:
         if self.running:
-            self._reported |= changes
             self._changes |= changes
         for listener in self.on_news:
             listener(changes)

@@ -9,11 +9,11 @@ from typing import Any
 from ifalcon.agent.choice import Option
 from ifalcon.agent.intention import Course, Frame, Intention
 from ifalcon.errors import InputError, Position
-from ifalcon.files import PathLike, read_text, write_text
+from ifalcon.files import PathLike, parse_json, read_text, write_text
 from ifalcon.model.beliefs import Beliefs
 from ifalcon.model.domain import GroundAction
 from ifalcon.model.dynamics import Dynamics
-from ifalcon.model.logic import Condition, conjuncts
+from ifalcon.model.logic import Condition
 from ifalcon.plans.desire import Desire
 from ifalcon.plans.fit import misfit
 from ifalcon.plans.plan import Do, Source
@@ -69,13 +69,12 @@ def restore(schedule: Schedule, path: PathLike) -> list[Job]:
     position, beliefs = Position(str(path)), schedule.beliefs
     if schedule.body.running:
         raise InputError("an agent cannot be restored while it acts", position, "halt it first")
+    text = read_text(path)
     try:
-        record = json.loads(read_text(path))
-    except json.JSONDecodeError as error:
-        cause = f"this is not an ifalcon checkpoint, or it is damaged: {error.msg}"
-        raise InputError(cause, Position(str(path), error.lineno)) from None
-    except RecursionError:
-        record = None
+        record = parse_json(text)
+    except ValueError as error:
+        cause = f"this is not an ifalcon checkpoint, or it is damaged: {error}"
+        raise InputError(cause, position) from None
     check_format(record, FORMAT, VERSION, position)
     if record.get("domain") != beliefs.domain.name:
         cause = f"this checkpoint is for {record.get('domain')!r}, not {beliefs.domain.name!r}"
@@ -91,7 +90,7 @@ def restore(schedule: Schedule, path: PathLike) -> list[Job]:
 
 
 def _job_record(schedule: Schedule, job: Job) -> dict[str, Any]:
-    left = job.deadline - schedule.body.clock()
+    left, intention = job.deadline - schedule.body.clock(), job.intention
     record = {
         "number": job.number,
         "goal": str(job.desire),
@@ -102,18 +101,28 @@ def _job_record(schedule: Schedule, job: Job) -> dict[str, Any]:
         "motive": job.motive and str(job.motive),
         "trigger": job.trigger and str(job.trigger),
         "actions": job.actions,
-        "frames": [_frame_record(frame) for frame in job.intention.frames] if job.intention else [],
+        "frames": [_frame_record(frame) for frame in intention.frames] if intention else [],
+        "failures": [
+            {**_action_record(schedule, step), "count": count, "spent": step in intention.shunned}
+            for step, count in intention.failed.items()
+        ]
+        if intention
+        else [],
         "in_flight": None,
     }
-    if job.intention and (step := job.intention.pending):
+    if intention and (step := intention.pending):
         doubt = schedule.doubts.get(job)
         if doubt or schedule.body.running:
-            alternative = schedule.beliefs.domain.alternatives[step.action.name].index(step.action)
             sides = doubt and [spelled(side) for side in doubt]
-            record["in_flight"] = {"action": str(step), "alternative": alternative, "doubt": sides}
+            record["in_flight"] = {**_action_record(schedule, step), "doubt": sides}
         else:  # It never began.
             record["frames"][-1]["course"]["cursor"] -= 1  # type: ignore[index]
     return record
+
+
+def _action_record(schedule: Schedule, step: GroundAction) -> dict[str, Any]:
+    alternatives = schedule.beliefs.domain.alternatives[step.action.name]
+    return {"action": str(step), "alternative": alternatives.index(step.action)}
 
 
 def _frame_record(frame: Frame) -> dict[str, Any]:
@@ -144,7 +153,7 @@ class _Reader:
             for kind in types:
                 perception.declare(name, kind)
         stated = dict.fromkeys(record["facts"], True) | dict.fromkeys(record["unknown"])
-        self.readings = self._readings(stated | record["values"])
+        self.readings = perception.stated(stated | record["values"])
         self.never = [self._condition(text) for text in record["never"]]
         self.doubts: dict[Job, Doubt | None] = {}
         self.jobs = [self._job(each) for each in record["jobs"]]
@@ -161,8 +170,7 @@ class _Reader:
                 perception.declare(name, kind)
         facts = [a for a in (*beliefs.facts, *beliefs.unknown) if a[0] not in self.domain.derived]
         blank: Changes = {**dict.fromkeys(facts, False), **dict.fromkeys(beliefs.values)}
-        if changes := perception.write(blank | self.readings):
-            perception.on_change(changes)
+        perception.accept(blank | self.readings)
         for condition in self.never:
             schedule.cycle.actor.constraints.forbid(condition)
         schedule.focus = None
@@ -170,13 +178,17 @@ class _Reader:
             if not job.done:
                 schedule.add(job)
             if doubt := self.doubts.get(job):
-                schedule.doubts[job] = doubt
+                schedule.hold(job, doubt)
             elif job in self.doubts:
                 schedule.doubt(job)
+        for job in schedule.jobs:
+            for listener in schedule.on_begin if job.intention else ():
+                listener(job)
         return list(schedule.jobs)
 
-    def _readings(self, readings: dict[str, Any]) -> Changes:
-        return dict(self.perception.statements(readings))
+    def _action(self, record: dict[str, Any]) -> GroundAction:
+        name, *arguments = self.perception.action(record["action"])
+        return GroundAction(self.domain.alternatives[name][record["alternative"]], tuple(arguments))
 
     def _condition(self, text: str) -> Condition:
         return self.perception.condition(str(text))
@@ -186,7 +198,7 @@ class _Reader:
         job = Job(
             self.schedule,
             int(record["number"]),
-            Desire(conjuncts(self._condition(record["goal"]))),
+            self.perception.desire(str(record["goal"])),
             float(record["priority"]),
             math.inf if left is None else self.schedule.body.clock() + left,
             Commitment(record["commitment"]),
@@ -200,18 +212,19 @@ class _Reader:
         if frames := [self._frame(each) for each in record["frames"]]:
             job.intention = Intention.of(frames, False, self.schedule.cycle.profile.max_depth)
             job.intention.recent = job.recent
+            for failure in record.get("failures", ()):
+                job.intention.failed[step := self._action(failure)] = int(failure["count"])
+                job.intention.shunned += [step] if failure["spent"] else []
         if flight := record["in_flight"]:
-            name, *arguments = self.perception.action(flight["action"])
-            action = self.domain.alternatives[name][flight["alternative"]]
             if job.intention is None or not (frames[-1].course and frames[-1].course.cursor):
                 raise ValueError("an action is in flight outside any plan")
-            job.intention.pending = job.in_doubt = GroundAction(action, tuple(arguments))
+            job.intention.pending = self._action(flight)
             sides = flight["doubt"]
-            self.doubts[job] = Doubt(*map(self._readings, sides)) if sides else None
+            self.doubts[job] = Doubt(*map(self.perception.stated, sides)) if sides else None
         return job
 
     def _frame(self, record: dict[str, Any]) -> Frame:
-        desire = Desire(conjuncts(self._condition(record["goal"])))
+        desire = self.perception.desire(str(record["goal"]))
         course = self._course(record["course"], desire) if record["course"] else None
         roles = (bool(record[role]) for role in ("borrowed", "passing", "cleaning"))
         return Frame(desire, course, *roles)  # type: ignore[arg-type]

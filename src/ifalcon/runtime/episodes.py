@@ -13,7 +13,7 @@ from ifalcon.agent.world import Status
 from ifalcon.errors import InputError
 from ifalcon.memory import Layer, Memory, Recall, State, Value
 from ifalcon.model.domain import GroundAction
-from ifalcon.model.logic import Atom, Condition, conjuncts, show
+from ifalcon.model.logic import Atom, show
 from ifalcon.plans.desire import Desire
 from ifalcon.plans.plan import Source
 from ifalcon.runtime.body import Result
@@ -34,7 +34,7 @@ class Guess(NamedTuple):
     """An action that recall proposes for a goal."""
 
     action: GroundAction
-    goal: Condition | Desire
+    goal: Desire
     recall: Recall
 
 
@@ -70,14 +70,14 @@ class Episodes:
     def reflex(self, when: Readings, action: str) -> None:
         """Inherit a rule: on these readings take this action, ahead of every goal."""
         perception = self.body.perception
-        state = spelled(dict(perception.statements(when)))
+        state = spelled(perception.stated(when))
         self.memory.add(state, perception.action(action), Layer.INHERITANCE)
         self._size = -1
 
     def teach(self, goal: str, action: str) -> None:
         """Record that, in the present beliefs, an action is right for a goal."""
         perception = self.body.perception
-        situation = Situation(self.body.beliefs, Desire(conjuncts(perception.condition(goal))))
+        situation = Situation(self.body.beliefs, perception.desire(goal))
         self.memory.add(
             situation.state, situation.abstract(perception.action(action)), Layer.TRAINING
         )

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from ifalcon.errors import InputError
 from ifalcon.runtime.activities import Task
+from ifalcon.runtime.arguments import expect
 from ifalcon.runtime.jobs import Job, State
 
 if TYPE_CHECKING:
@@ -25,27 +27,47 @@ _RESTING = frozenset(
 def drive(
     step: Callable[[], bool], agents: Sequence[Agent], job: Job | None, interval: float
 ) -> None:
-    for waiting in _pauses(step, agents, job):
-        if waiting:
-            if any(task.own_loop is None for task in _tasks(agents)):
+    with _supervising(agents, job):
+        for waiting in _pauses(step, agents, job):
+            if not waiting:
+                continue
+            tasks = _tasks(agents)
+            if not tasks:
+                time.sleep(interval)
+            elif loop := tasks[0].own_loop:
+                tasks = [task for task in tasks if task.own_loop is loop]
+                loop.run_until_complete(_wait(tasks, interval))
+            else:
                 cause = "run_sync would block the event loop that an async handler needs"
                 raise InputError(cause, hint="use `await agent.run(job)`")
-            time.sleep(interval)
 
 
 async def drive_async(
     step: Callable[[], bool], agents: Sequence[Agent], job: Job | None, interval: float
 ) -> None:
+    with _supervising(agents, job):
+        for waiting in _pauses(step, agents, job):
+            await (_wait(_tasks(agents), interval) if waiting else _wait([], 0))
+
+
+async def _wait(tasks: list[Task], seconds: float) -> None:
     import asyncio
 
+    if futures := [task.future for task in tasks]:
+        await asyncio.wait(futures, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+    else:
+        await asyncio.sleep(seconds)
+
+
+@contextlib.contextmanager
+def _supervising(agents: Sequence[Agent], job: Job | None) -> Iterator[None]:
+    """Halt the actions if a run is cut short, since nobody would be left to watch over them."""
+    expect(job, Job | None, "a job", "make one with agent.achieve(goal)")
+    if job and not any(agent.schedule is job.schedule for agent in agents):
+        raise InputError("this job belongs to another agent", hint="run both agents in a Team")
     try:
-        for waiting in _pauses(step, agents, job):
-            tasks = [task.future for task in _tasks(agents)] if waiting else []
-            if tasks:
-                await asyncio.wait(tasks, timeout=interval, return_when=asyncio.FIRST_COMPLETED)
-            else:
-                await asyncio.sleep(interval if waiting else 0)
-    except asyncio.CancelledError:  # Nobody will be left to watch over the actions.
+        yield
+    except BaseException:
         for agent in agents:
             agent.halt()
         raise
@@ -53,8 +75,6 @@ async def drive_async(
 
 def _pauses(step: Callable[[], bool], agents: Sequence[Agent], job: Job | None) -> Iterator[bool]:
     """Step on, and yield now and then whether there is nothing to do but wait."""
-    if job and not any(agent.schedule is job.schedule for agent in agents):
-        raise InputError("this job belongs to another agent", hint="run both agents in a Team")
     first = agents[0].body if len(agents) == 1 else None
     while True:
         for _ in range(_BURST):

@@ -17,12 +17,15 @@ from ifalcon.model.logic import (
     Condition,
     Fluent,
     Literal,
+    conjunction,
     conjuncts,
     ground,
     show,
 )
 from ifalcon.pddl.formulas import Scope, parse_condition
 from ifalcon.pddl.syntax import Form, only, parse
+from ifalcon.plans.desire import Desire
+from ifalcon.runtime.arguments import expect
 
 Reading: TypeAlias = bool | float | None
 """The truth of a fact or the value of a function. None is unknown."""
@@ -32,6 +35,10 @@ Readings: TypeAlias = Mapping[Any, Any] | Iterable[str | Atom] | str
 
 Changes: TypeAlias = dict[Atom, Reading]
 
+Stated: TypeAlias = str | Condition | list[str]
+"""A condition, its text, or the parts of a conjunction."""
+
+_CONDITIONS = 1024  # Those kept with their compiled tests, since goals may differ without end.
 _REMEMBERED = 2**16  # Spellings whose atoms are kept, since sensors repeat themselves.
 
 
@@ -39,15 +46,13 @@ class Perception:
     """Checks readings against the domain, and tells `on_change` of those that are news."""
 
     def __init__(self, dynamics: Dynamics, on_change: Callable[[Changes], None]) -> None:
-        self.dynamics, self.beliefs, self.domain = (
-            dynamics,
-            dynamics.beliefs,
-            dynamics.beliefs.domain,
-        )
-        self.on_change = on_change
+        self.dynamics, self.on_change = dynamics, on_change
+        self.beliefs, self.domain = dynamics.beliefs, dynamics.beliefs.domain
         self._atoms: dict[str | Atom, Atom] = {}
+        self._conditions: dict[str, Condition] = {}
 
     def declare(self, name: str, kind: str = OBJECT) -> None:
+        expect(name, str, "an object's name")
         name, kind = name.lower(), kind.lower()
         if kind != OBJECT and kind not in self.domain.types:
             hint = did_you_mean(kind, self.domain.types, "declare it in the domain")
@@ -57,11 +62,24 @@ class Perception:
         types = self.beliefs.objects.get(root.name(name, "the name of an object"), ())
         self.beliefs.declare(name, tuple(dict.fromkeys((*types, kind))))
 
-    def condition(self, text: str | Condition) -> Condition:
+    def condition(self, text: Stated) -> Condition:
         """Read a condition about the objects that the agent knows."""
-        if isinstance(text, str):
-            return parse_condition(text, self.domain, self.beliefs.objects)
-        return text
+        if isinstance(text, list):
+            return conjunction(map(self.condition, text))
+        if not isinstance(text, str):
+            expect(text, Condition, "a condition", "for == between numbers, use .equals()")
+            return text
+        if text not in self._conditions:
+            if len(self._conditions) == _CONDITIONS:
+                self._conditions.clear()
+                compiled = self.beliefs.compiled
+                for key in [key for key in compiled if isinstance(key, Condition)]:
+                    del compiled[key]
+            self._conditions[text] = parse_condition(text, self.domain, self.beliefs.objects)
+        return self._conditions[text]
+
+    def desire(self, text: Stated) -> Desire:
+        return Desire(conjuncts(self.condition(text)))
 
     def action(self, text: str | Atom) -> Atom:
         """Read an action's name and arguments."""
@@ -86,15 +104,23 @@ class Perception:
 
     def observe(self, readings: Readings, complete: Collection[str] = ()) -> Changes:
         """Take in all the readings or none. Unlisted facts of `complete` predicates are false."""
-        stated = dict(self.statements(readings))
+        return self.accept(self.stated(readings, complete))
+
+    def stated(self, readings: Readings, complete: Collection[str] = ()) -> Changes:
+        """Check readings, and return them by atom."""
+        stated = dict(self._statements(readings))
         for predicate in [complete] if isinstance(complete, str) else complete:
-            if predicate not in self.domain.predicates:
-                hint = did_you_mean(predicate, self.domain.predicates)
-                raise InputError(f"unknown predicate {predicate!r}", hint=hint)
+            if predicate not in self.domain.predicates or predicate in self.domain.derived:
+                hint = did_you_mean(str(predicate), self.domain.predicates.keys() - {predicate})
+                raise InputError(f"{predicate!r} is no predicate that can be observed", hint=hint)
             doubted = sorted(atom for atom in self.beliefs.unknown if atom[0] == predicate)
             for atom in (*self.beliefs.facts.table(predicate), *doubted):
                 stated.setdefault(atom, False)
-        if changes := self.write(stated):
+        return stated
+
+    def accept(self, readings: Changes) -> Changes:
+        """As `write`, with a word to `on_change` if there was news."""
+        if changes := self.write(readings):
             self.on_change(changes)
         return changes
 
@@ -125,11 +151,14 @@ class Perception:
         ]
         return [*deletes, *adds, *functions]
 
-    def statements(self, readings: Readings) -> Iterator[tuple[Atom, Reading]]:
+    def _statements(self, readings: Readings) -> Iterator[tuple[Atom, Reading]]:
         if isinstance(readings, Mapping):
             for key, reading in readings.items():
                 yield self._checked(self.atom(key), reading)
             return
+        expect(readings, Iterable, "readings", "give a dictionary or a list of facts")
+        if isinstance(readings, set | frozenset):  # Their order would differ from run to run.
+            readings = sorted(readings, key=str)
         for text in [readings] if isinstance(readings, str) else readings:
             if not isinstance(text, str) or self._atoms.get(text, " ")[0] in self.domain.predicates:
                 yield self._checked(self.atom(text), True)
@@ -166,6 +195,7 @@ def spelled(changes: Changes) -> dict[str, Reading]:
 
 
 def _form(text: str | Atom) -> Form:
+    expect(text, str | tuple, "a name and its objects")
     root = parse(text if isinstance(text, str) else show(tuple(map(str, text))), "<atom>")
     return only(root, root, "a name and its objects in parentheses")
 

@@ -48,10 +48,10 @@ class Reporter:
             self.body.on_news.append(self._news)
         self.listeners.append(listener)
         for job in self.schedule.jobs:
-            if job.intention:
-                job.intention.observer = self
             if job not in self._known:
                 self._move(job)
+                if job.intention:
+                    self._begin(job)
 
     def emit(self, event: str, job: Job | None = None, **fields: Any) -> None:
         """Tell the listeners. What one raises comes out of the step, once that is complete."""
@@ -89,15 +89,8 @@ class Reporter:
         self._note_choice(f"for {course.desire}, chose {basis(course)}", rejected)
         if self.listeners:
             outer = (f.course for f in reversed(intention.frames) if f.course and f is not frame)
-            self.emit(
-                "plan",
-                **_course_fields(course),
-                depth=len(intention.frames) + (frame is not chooser),
-                place=next((each.cursor - 1 for each in outer), None),
-                body=[str(step) for step in course.body],
-                utility=self._utility(course),
-                rejected=_listed(rejected),
-            )
+            depth = len(intention.frames) + (frame is not chooser)
+            self._open(None, course, depth, next(outer, None), rejected)
         intention.choices += 1
         if intention.choices >= NOTED_CHOICES and not self.listeners:
             intention.observer = None
@@ -120,6 +113,25 @@ class Reporter:
         depth = len(intention.frames)
         self.emit("stuck", goal=str(frame.desire), depth=depth, rejected=_listed(rejected))
 
+    def _open(
+        self,
+        job: Job | None,
+        course: Course,
+        depth: int,
+        outer: Course | None,
+        rejected: list[Rejection],
+    ) -> None:
+        self.emit(
+            "plan",
+            job,
+            **_course_fields(course),
+            depth=depth,
+            place=outer and outer.cursor - 1,
+            body=[str(step) for step in course.body],
+            utility=self._utility(course),
+            rejected=_listed(rejected),
+        )
+
     def _note_choice(self, text: str, rejected: list[Rejection]) -> None:
         self.note("\n".join([text, *(f"  not {each.plan}: {each.reason}" for each in rejected)]))
 
@@ -135,6 +147,11 @@ class Reporter:
             beliefs = self.body.beliefs
             fields = {"domain": beliefs.domain.name, "goal": str(job.desire), **snapshot(beliefs)}
             self.emit("attempt", job, **fields)
+            outer = None  # Plans are already open after a restore, or if the listener is late.
+            for depth, frame in enumerate(job.intention.frames, 1):
+                if frame.course:
+                    self._open(job, frame.course, depth, outer, [])
+                    outer = frame.course
 
     def _attempt(self, job: Job) -> None:
         outcome, intention = job.ending, job.intention

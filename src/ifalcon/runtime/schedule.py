@@ -12,6 +12,7 @@ from ifalcon.agent.intention import Intention
 from ifalcon.agent.reconsideration import attained, reconsider
 from ifalcon.agent.world import Status
 from ifalcon.errors import InputError
+from ifalcon.model.domain import GroundAction
 from ifalcon.model.logic import Literal
 from ifalcon.model.matching import holds
 from ifalcon.runtime.body import Body
@@ -80,7 +81,8 @@ class Schedule:
         for job in list(self._watched):
             self._review(job)
         for job, doubt in list(self.doubts.items()):
-            self._weigh(job, doubt)
+            if job.in_doubt:
+                self._weigh(job, doubt)
         chosen = next((job for job in self.jobs if job.state in _READY), None)
         if not self._make_way(chosen):
             self.settled = False
@@ -105,8 +107,16 @@ class Schedule:
         if job.trigger is None and (met or job.commitment is not Commitment.BLIND):
             self.close(job, state, *why)
         else:
-            self._record(job, Outcome(str(job.desire), state, job.actions, *why))
-            self._rest(job, why[0])
+            self._rest(job, Outcome(str(job.desire), state, job.actions, *why))
+
+    def crash(self, error: Exception) -> None:
+        """Fail every job. For a maintenance goal that is only the end of an attempt."""
+        why = Cause.CRASHED, repr(error), error
+        for job in list(self.jobs):
+            if job.trigger is None:
+                self.close(job, State.FAILED, *why)
+            elif job.state in _READY and not (job is self.focus and self.body.activity):
+                self._rest(job, Outcome(str(job.desire), State.FAILED, job.actions, *why))
 
     def close(
         self,
@@ -135,22 +145,37 @@ class Schedule:
             after = {atom: perception.read(atom) for atom in before}
         moot = [atom for atom in before if before[atom] != after[atom]]
         self.body.forsake()
-        self.focus, job.in_doubt = None, step
+        self.focus = None
         perception.observe(dict.fromkeys(moot))
         if not job.done:
-            self.doubts[job] = Doubt(*({a: side[a] for a in moot} for side in (before, after)))
-            self.move(job, State.IN_DOUBT)
+            self.hold(job, Doubt(*({a: side[a] for a in moot} for side in (before, after))))
+
+    def hold(self, job: Job, doubt: Doubt) -> None:
+        """Have a job wait for word of its pending action, as will any other that comes to it."""
+        assert job.intention
+        job.in_doubt, self.doubts[job] = job.intention.pending, doubt
+        self.body.holds_back = self._holds_back
+        self.move(job, State.IN_DOUBT)
 
     def resolve(self, job: Job, happened: bool) -> None:
         if job not in self.doubts:
             raise InputError(f"job {job.number} has no action in doubt")
-        assert job.intention
-        doubt, perception = self.doubts.pop(job), self.body.perception
+        doubt, perception = self.doubts[job], self.body.perception
         readings = doubt.after if happened else doubt.before
         perception.observe({a: v for a, v in readings.items() if perception.read(a) is None})
-        self.cycle.actor.settle(job.intention, happened)
-        job.in_doubt = None
-        self.move(job, State.PREEMPTED)
+        for each in [each for each in self.doubts if each.in_doubt == job.in_doubt]:
+            assert each.intention
+            del self.doubts[each]
+            self.cycle.actor.settle(each.intention, happened)
+            each.in_doubt = None
+            self.move(each, State.PREEMPTED)
+
+    def _holds_back(self, step: GroundAction) -> bool:
+        doubt = next((doubt for job, doubt in self.doubts.items() if job.in_doubt == step), None)
+        if doubt and (job := self.focus):
+            self.focus = None
+            self.hold(job, doubt)
+        return doubt is not None
 
     def _weigh(self, job: Job, doubt: Doubt) -> None:
         """Resolve a doubt once every fact that hangs on it has been seen, and all agree."""
@@ -186,7 +211,9 @@ class Schedule:
             return True
         met = attained(self.cycle, intention) if self._surprised else None
         if chosen is self.focus and met is None and not self.body.halting:
-            return True
+            constraints, step = self.cycle.actor.constraints, intention.pending
+            if not (self._surprised and constraints.must_stop(self.body.dynamics, step)):
+                return True
         if met is not None:  # Sensors may see an action's work before its handler returns.
             wanted = list(intention.frames)[met - 1].desire.parts
             deletes, adds = self.body.dynamics.changes(intention.pending)
@@ -212,14 +239,16 @@ class Schedule:
             reconsider(self.cycle, job.intention, resumed=True)
         self.move(job, State.RUNNING)
 
-    def _rest(self, job: Job, cause: Cause | None) -> None:
+    def _rest(self, job: Job, outcome: Outcome) -> None:
         """Have a job wait for its next attempt."""
+        self._record(job, outcome)
+        cause = outcome.cause
         # A goal that wakes again with nothing done must leave other jobs their turn too.
         idle = job.intention is not None and not job.intention.actions
         job.spent, job.intention = job.actions, None
         job.failures = job.failures + 1 if cause or idle else 0
         pause = min(2 ** min(job.failures, 16), _LONGEST_PAUSE) if job.failures else 0
-        may_pass = cause is None or cause in _MISHAPS
+        may_pass = cause in (None, Cause.CRASHED, *_MISHAPS)
         job.not_before = self.steps + pause, None if may_pass else self.beliefs.fingerprint
         if job.state is not State.SUSPENDED:
             self.move(job, State.WAITING)

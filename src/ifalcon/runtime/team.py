@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from ifalcon.errors import InputError
 from ifalcon.runtime.agent import Agent
+from ifalcon.runtime.arguments import at_least
 from ifalcon.runtime.jobs import Job, Outcome
 from ifalcon.runtime.loops import INTERVAL, drive, drive_async
 
@@ -18,9 +19,10 @@ class Team:
     """
 
     def __init__(self, agents: Iterable[Agent] = (), turn: int = 1) -> None:
-        if turn < 1:
-            raise InputError(f"a turn must be 1 step or more, got {turn}")
+        at_least(1, turn=turn)
         self.agents, self.turn = list(agents), turn
+        for agent in self.agents:  # Their handlers may share locks and connections.
+            agent.body.loop = self.agents[0].body.loop
         self.errors: dict[Agent, Exception] = {}  # The latest exception of each that raised one.
 
     def __iter__(self) -> Iterator[Agent]:
@@ -44,7 +46,8 @@ class Team:
                     agent.step()
             except Exception as error:
                 self.errors[agent] = error
-                agent.crash(error)
+                agent.halt()
+                agent.schedule.crash(error)
         return busy
 
     async def run(self, job: Job | None = None, interval: float = INTERVAL) -> Outcome | None:
