@@ -12,7 +12,7 @@ from ifalcon.errors import InputError, did_you_mean, needs_extra
 from ifalcon.model.beliefs import Beliefs
 from ifalcon.model.domain import Domain, Problem
 from ifalcon.model.dynamics import Dynamics
-from ifalcon.model.logic import OBJECT, Atom, Condition, Literal, conjunction, show
+from ifalcon.model.logic import OBJECT, Atom, Condition, Literal, conjunction, conjuncts, show
 from ifalcon.runtime import Agent
 
 with needs_extra("gym"):
@@ -89,6 +89,8 @@ class Player:
         self._news: list[Atom] | None = None
         self._wanted: Condition | None = None
         self._steps, self._reward, self._over = 0, 0.0, False
+        if not self.explorer.model.unknown:
+            self.freeze()
 
     def train(self, episodes: int = 100) -> list[Episode]:
         """Play until five episodes in a row reach the goal and teach nothing, or all are used."""
@@ -100,8 +102,8 @@ class Player:
         return played
 
     def freeze(self) -> Domain:
-        """Stop learning and experimenting, and return the learned model."""
-        return self.explorer.freeze()
+        """Stop learning actions and experimenting, and return the learned model."""
+        return _endless(self.explorer.freeze())
 
     def play(self, seed: int | None = None, options: dict[str, Any] | None = None) -> Episode:
         """Reset `env`, and act until the goal holds, the episode ends or the agent gives up."""
@@ -128,7 +130,7 @@ class Player:
         counts = explorer.experiments - experiments, explorer.revisions - revisions
         return Episode(problem, bool(job.outcome), self._steps, self._reward, *counts)
 
-    def _act(self, action: Any) -> None:
+    def _act(self, action: Any, *_objects: str) -> None:
         observation, reward, terminated, truncated, _ = self.env.step(action)
         self._steps, self._reward = self._steps + 1, self._reward + float(reward)
         self._over = terminated or truncated
@@ -186,10 +188,23 @@ def _ending(domain: Domain) -> Domain:
     return replace(domain, predicates={**domain.predicates, _LOST[0]: ()}, actions=tuple(actions))
 
 
+def _endless(domain: Domain) -> Domain:
+    """Undo `_ending`, unless some action has been seen to lose an episode."""
+    if _LOST[0] in domain.changing:
+        return domain
+    going = Literal(_LOST, False)
+    actions = [
+        replace(a, precondition=conjunction(c for c in conjuncts(a.precondition) if c != going))
+        for a in domain.actions
+    ]
+    predicates = {name: each for name, each in domain.predicates.items() if name != _LOST[0]}
+    return replace(domain, predicates=predicates, actions=tuple(actions))
+
+
 def _controls(env: Environment, domain: Domain, given: Mapping[str, Any] | None) -> dict[str, Any]:
     """Return what each of the domain's actions is to the environment."""
     names, space = list(domain.alternatives), env.action_space
-    if any(action.parameters for action in domain.actions):
+    if any(action.parameters and not action.effects for action in domain.actions):
         raise InputError("an environment's actions take no parameters", hint="declare them bare")
     if given is None:
         if not isinstance(space, gymnasium.spaces.Discrete) or space.n != len(names):
@@ -199,4 +214,4 @@ def _controls(env: Environment, domain: Domain, given: Mapping[str, Any] | None)
     controls = {name.lower(): action for name, action in given.items()}
     if missing := [name for name in names if name not in controls]:
         raise InputError(f"`actions` does not say what {missing[0]!r} is to the environment")
-    return controls
+    return {name: controls[name] for name in names}

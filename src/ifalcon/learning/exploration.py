@@ -14,21 +14,24 @@ from ifalcon.agent.intention import Course, Frame, Intention
 from ifalcon.agent.world import FAILED, Status
 from ifalcon.learning.action_models import ActionModel
 from ifalcon.learning.novelty import Context, Ledger, contexts
+from ifalcon.learning.views import views
 from ifalcon.model.beliefs import Beliefs
 from ifalcon.model.domain import Action, Domain, GroundAction
 from ifalcon.model.logic import (
     FALSE,
     TRUE,
     And,
+    Atom,
     Condition,
     Exists,
     Literal,
     Or,
     conjunction,
     is_variable,
+    negate,
     required_literals,
 )
-from ifalcon.model.matching import Query
+from ifalcon.model.matching import Query, holds
 from ifalcon.plans.desire import Desire
 from ifalcon.plans.plan import Source
 
@@ -37,12 +40,18 @@ _WIDEST = 3
 
 
 class _Standard(NamedTuple):
-    """An action is known once it has had `tries` in every context, in this job if `afresh`."""
+    """An action is known once it has had `tries` in every context, in this job if `afresh`.
+
+    `general` contexts have views in place of the facts about particular objects.
+    """
 
     width: int
     tries: int = 1
     afresh: bool = False
+    general: bool = False
 
+
+_GENERAL = tuple(_Standard(width, general=True) for width in (1, 2))
 
 # An action may have failed by chance, or because of facts that only now are different.
 _EVER_STRICTER = (
@@ -65,8 +74,20 @@ class Exploration:
     def __init__(self, model: ActionModel, curiosity: int) -> None:
         self.model, self.curiosity = model, curiosity
         self.ledger = Ledger()
-        self.unreachable: set[Context] = set()  # Clear it when the model changes.
+        self.unreachable: set[Context] = set()
+        self._views: dict[Atom, Condition] = {}
         self._since = 0
+
+    def revise(self, domain: Domain) -> None:
+        """Take note of a new model. An action with parameters names its objects, and needs no view."""
+        self.unreachable.clear()
+        if not any(action.parameters for action in self.model.unknown):
+            self._views = views(domain)
+            self.ledger.meet(self._views)
+
+    def state(self, beliefs: Beliefs) -> list[Atom]:
+        """Return the facts and the views that hold, as the ledger takes them."""
+        return [*beliefs.facts, *(a for a, view in self._views.items() if holds(view, beliefs))]
 
     def begin(self) -> None:
         """Take note that a job begins, perhaps in a world that is laid out anew."""
@@ -74,29 +95,35 @@ class Exploration:
         self.unreachable.clear()
 
     def curious(self, cycle: Cycle, intention: Intention) -> Frame | Status:
-        standards = [_Standard(self.curiosity)] if self.curiosity else []
-        return self._explore(cycle, intention, standards)
+        standards = [_Standard(self.curiosity, general=bool(self._views))]
+        return self._explore(cycle, intention, standards) if self.curiosity else FAILED
 
     def stuck(self, cycle: Cycle, intention: Intention) -> Frame | Status:
-        return self._explore(cycle, intention, _EVER_STRICTER)
+        standards = (*_GENERAL, *_EVER_STRICTER) if self._views else _EVER_STRICTER
+        return self._explore(cycle, intention, standards)
 
     def _explore(
         self, cycle: Cycle, intention: Intention, standards: Iterable[_Standard]
     ) -> Frame | Status:
         beliefs = cycle.beliefs
-        attributes = self.ledger.attributes(beliefs.domain.changing, beliefs.facts)
-        present = [list(filter(beliefs.satisfies, group)) for group in attributes]
+        state = dict.fromkeys(self.state(beliefs))
+
+        def is_true(literal: Literal) -> bool:
+            return (literal.atom in state) == literal.positive
+
         for standard in standards:
+            attributes = self._attributes(beliefs.domain, state, standard.general)
+            present = [list(filter(is_true, group)) for group in attributes]
             here: dict[GroundAction, list[Context]] = {}
             for context, step in self._questions(beliefs, present, standard):
-                if all(map(beliefs.satisfies, context)):
+                if all(map(is_true, context)):
                     here.setdefault(step, []).append(context)
             if experiment := self._experiment(cycle, intention, here, standard):
                 return Frame(Desire([FALSE]), Course([experiment], Source.EXPLORED))
             asked = dict.fromkeys(c for c, _ in self._questions(beliefs, attributes, standard))
             elsewhere = sorted(
                 (context for context in asked if context not in self.unreachable),
-                key=lambda context: sum(not beliefs.satisfies(part) for part in context),
+                key=lambda context: sum(not is_true(part) for part in context),
             )
             for start in range(0, len(elsewhere), _TARGETS):
                 targets = elsewhere[start : start + _TARGETS]
@@ -104,6 +131,14 @@ class Exploration:
                     return proposal
                 self.unreachable.update(targets)
         return FAILED
+
+    def _attributes(
+        self, domain: Domain, state: Iterable[Atom], general: bool
+    ) -> list[list[Literal]]:
+        if not general:
+            return self.ledger.attributes(domain.changing, state)
+        groups = self.ledger.attributes({*domain.changing, *(a[0] for a in self._views)}, state)
+        return [g for g in groups if all(t in domain.constants for a, _ in g for t in a[1:])]
 
     def _questions(
         self, beliefs: Beliefs, attributes: Sequence[Sequence[Literal]], standard: _Standard
@@ -148,7 +183,7 @@ class Exploration:
             if self._is_permitted(cycle, intention, step):
                 return step
             while any(self._is_open(context, step, standard) for context in here[step]):
-                self.ledger.record(cycle.beliefs.facts, step.atom)  # Or it would lure us back.
+                self.ledger.record(self.state(cycle.beliefs), step.atom)  # Or it lures us back.
         return None
 
     def _is_open(self, context: Context, step: GroundAction, standard: _Standard) -> bool:
@@ -176,7 +211,7 @@ class Exploration:
             Exists(a.parameters, a.precondition) if a.parameters else a.precondition
             for a in self.model.unknown
         )
-        target: Condition = Or(tuple(map(And, targets)))
+        target: Condition = Or(tuple(And(tuple(map(self._meaning, c))) for c in targets))
         if all(action.precondition != TRUE for action in self.model.unknown):
             target = And((target, Or(tuple(dict.fromkeys(guards)))))
         forbidden = cycle.actor.constraints.forbidden
@@ -190,6 +225,11 @@ class Exploration:
         elif proposal is FAILED:
             intention.frames.top().thought = None
         return proposal
+
+    def _meaning(self, literal: Literal) -> Condition:
+        if (view := self._views.get(literal.atom)) is None:
+            return literal
+        return view if literal.positive else negate(view)
 
 
 def _width(rule: Action, domain: Domain) -> int:

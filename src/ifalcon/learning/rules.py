@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from ifalcon.art.channel import Channel
 from ifalcon.art.resonance import compete
-from ifalcon.learning.changes import Change, Delta, Trial
+from ifalcon.learning.changes import Change, Delta, Trial, role
 from ifalcon.model.domain import Action, Effect
 from ifalcon.model.logic import Atom, Literal, Variable, conjunction, ground
 
@@ -104,9 +104,16 @@ def _templates(successes: Iterable[int], failures: Collection[int], field: int) 
 
 def _literals(change: Change, template: Template) -> dict[Literal, Template]:
     """Read a template out, the simplest literal first, each with its code and its anchors'."""
+    aliases = {  # Roles that always fell to one of the change's own variables.
+        role(atom[0], place)
+        for atom, bit in change.bits.items()
+        if bit & template.on
+        for place, term in enumerate(atom[1:])
+        if term in change.hidden or term in change.action.variables
+    }
     found = []
     for atom, bit in change.bits.items():
-        if bit & (template.on | template.off):
+        if bit & (template.on | template.off) and aliases.isdisjoint(atom):
             anchors = [change.bits.get(anchor, 0) for anchor in change.anchors([atom])]
             if all(anchor & template.on for anchor in anchors):
                 own = Template(bit & template.on, bit & template.off)

@@ -43,6 +43,7 @@ class Explorer:
         self.frozen = False
         self._exploration = exploration = Exploration(self.model, curiosity)
         self._before: list[Atom] = []
+        self._context: list[Atom] = []  # The same, with the views that held.
         self._surprised = False
         self._experiment: GroundAction | None = None
 
@@ -88,9 +89,11 @@ class Explorer:
 
     def _begin(self, job: Job) -> None:
         self._exploration.begin()
+        self._revise()  # The model may have been shown steps from elsewhere.
 
     def _note(self, step: GroundAction) -> None:
         self._before = list(self.body.beliefs.facts)
+        self._context = self._exploration.state(self.body.beliefs)
 
     def _learn(self, result: Result) -> None:
         step = result.action
@@ -101,7 +104,8 @@ class Explorer:
         before, after = self._before, list(self.body.beliefs.facts)
         surprised = self.model.observe(before, atom, after)
         self._surprised |= surprised
-        self._exploration.ledger.record(before, atom, not surprised and set(before) != set(after))
+        confirmed = not surprised and set(before) != set(after)
+        self._exploration.ledger.record(self._context, atom, confirmed)
         self._exploration.ledger.meet(after)
         if not step.action.effects:
             self._experiment = step
@@ -113,7 +117,7 @@ class Explorer:
             return False
         self.domain = domain
         self.revisions += 1
-        self._exploration.unreachable.clear()
+        self._exploration.revise(domain)
         self._install(replace(domain, actions=(*domain.actions, *self.model.unknown)))
         return True
 
