@@ -119,7 +119,7 @@ def test_errors_say_where_and_how_to_mend(text, line, message):
 @pytest.mark.parametrize(
     "text",
     [
-        " " * (reading.MAX_CHARACTERS + 1),
+        " " * ((reading.MAX_MEGABYTES << 20) + 1),
         "(:order)" * (reading.MAX_PLANS + 1),
         "(:plan a :body () :when (and" + "".join(f"(p{n})" for n in range(1001)) + "))",
     ],

@@ -41,6 +41,9 @@ class LazyGroup(click.Group):
         except (InputError, MissingExtra) as error:
             click.echo(f"error: {error}", err=True)
             ctx.exit(Exit.BAD_INPUT)
+        except MemoryError:
+            click.echo("error: out of memory\n  hint: allow more, or use a smaller input", err=True)
+            ctx.exit(Exit.OUT_OF_BUDGET)
         except KeyboardInterrupt:
             click.echo("interrupted", err=True)
             ctx.exit(Exit.INTERRUPTED)

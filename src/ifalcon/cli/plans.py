@@ -10,14 +10,13 @@ import click
 from ifalcon.cli.console import counted
 from ifalcon.cli.group import Exit
 from ifalcon.errors import Position
-from ifalcon.files import read_text
 from ifalcon.model.logic import conjunction
 from ifalcon.pddl import read_domain
 from ifalcon.plans.check import check_library
 from ifalcon.plans.fit import require_domain
 from ifalcon.plans.library import Library
 from ifalcon.plans.plan import Achieve, GoalOrder, Plan
-from ifalcon.plans.reading import parse_listing
+from ifalcon.plans.reading import read_listing
 
 _WIDTH = 100
 
@@ -31,7 +30,7 @@ def command(context: click.Context, library: str, check: str | None) -> None:
 
     Exit codes: 0 done, 1 --check found a flaw, 2 a file cannot be read or is for another domain.
     """
-    listing = parse_listing(read_text(library), library)
+    listing = read_listing(library)
     if check is None:
         _echo(describe_library(listing.library))
         return

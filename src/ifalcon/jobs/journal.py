@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ifalcon.errors import InputError, Position
-from ifalcon.files import PathLike, file_errors, read_text, write_text
+from ifalcon.files import PathLike, file_errors, parse_json, read_text, write_text
 
 _HEADER = {"format": "ifalcon-journal", "version": 1}
 
@@ -30,8 +30,8 @@ class Journal:
             cause = f"this is not a journal of version {_HEADER['version']}"
             raise InputError(cause, Position(str(path)), "remove it to start afresh")
         for line in lines:
-            with contextlib.suppress(ValueError, TypeError, RecursionError):
-                key, value = json.loads(line)
+            with contextlib.suppress(ValueError, TypeError):
+                key, value = parse_json(line)
                 self.entries[key] = value
 
     def record(self, key: str, value: Any) -> None:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ifalcon.errors import InputError, Position
-from ifalcon.files import PathLike, file_errors, replacing
+from ifalcon.files import PathLike, file_errors, parse_json, replacing
 from ifalcon.memory.calibration import Graded
 from ifalcon.memory.columns import ACTION, Column, Part, Value, checked_numbers
 from ifalcon.memory.literal import Literal
@@ -18,6 +18,7 @@ from ifalcon.memory.store import LAYERS, Layer, Store
 FORMAT = "ifalcon-memory"
 VERSION = 1
 MAX_BYTES = 8 * 2**30
+_PREAMBLE = 128  # The bytes in which NumPy describes an array.
 
 
 class Contents(NamedTuple):
@@ -31,6 +32,11 @@ def describe(column: Column) -> dict[str, Any]:
     if isinstance(column.key, Part):
         return {"part": column.key.name, "levels": levels}
     return {"attribute": column.key, "levels": levels}
+
+
+def check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"the memory is larger than {MAX_BYTES >> 30} GB", hint="set a capacity")
 
 
 def write(path: PathLike, store: Store, method: Graded | Literal, capacity: int | None) -> None:
@@ -48,28 +54,28 @@ def write(path: PathLike, store: Store, method: Graded | Literal, capacity: int 
         "next_id": store.next_id,
         "columns": list(map(describe, store.columns)),
     }
+    arrays: dict[str, Any] = {
+        "header": np.frombuffer(json.dumps(header, default=np.generic.item).encode(), np.uint8),
+        "values": store.values[: store.size, : len(store.columns)],
+        "ids": store.ids[: store.size],
+        "layers": store.layers[: store.size],
+    }
+    check_size(sum(array.nbytes + _PREAMBLE for array in arrays.values()))  # Or it would not load.
     with replacing(path) as file:
-        np.savez(
-            file,
-            header=np.frombuffer(json.dumps(header, default=np.generic.item).encode(), np.uint8),
-            values=store.values[: store.size, : len(store.columns)],
-            ids=store.ids[: store.size],
-            layers=store.layers[: store.size],
-        )
+        np.savez(file, **arrays)
 
 
 def read(path: PathLike) -> Contents:
     position = Position(str(path))
     try:
         with file_errors(path, "read"), zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-                raise InputError(f"the memory is larger than {MAX_BYTES >> 30} GB")
+            check_size(sum(member.file_size for member in archive.infolist()))
 
             def array(name: str) -> Any:
                 with archive.open(f"{name}.npy") as file:
                     return np.lib.format.read_array(file, allow_pickle=False)
 
-            header = json.loads(array("header").tobytes())
+            header = parse_json(array("header").tobytes().decode())
             require(header["format"] == FORMAT)
             if header["version"] != VERSION:
                 cause = f"the file has format version {header['version']}, and this is {VERSION}"
@@ -78,12 +84,14 @@ def read(path: PathLike) -> Contents:
             return Contents(store, method_from(header["method"]), header["capacity"])
     except InputError as error:
         raise InputError(error.cause, position, error.hint) from error
+    except MemoryError as error:
+        raise InputError("the file is damaged, or too large for this computer", position) from error
     except (
         zipfile.BadZipFile,
         zlib.error,
         EOFError,
         LookupError,
-        MemoryError,
+        OverflowError,
         RuntimeError,
         TypeError,
         ValueError,

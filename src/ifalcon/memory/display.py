@@ -1,9 +1,9 @@
 """A recall's explanation, as text and as HTML."""
 
-import html
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
+from ifalcon import display
 from ifalcon.memory.answers import COVERAGE, Evidence, Recall, Status
 
 TRACES_SHOWN = 8
@@ -70,16 +70,9 @@ def as_text(recall: Recall, count: int) -> str:
 
 
 def as_html(recall: Recall) -> str:
-    def line(tag: str, cells: Iterable[str]) -> str:
-        opening = f'<{tag} style="text-align:left">'
-        return f"<tr>{''.join(f'{opening}{html.escape(cell)}</{tag}>' for cell in cells)}</tr>"
-
-    # The two classes stop a notebook from reading users' dollar signs as mathematics.
-    page = ['<div class="tex2jax_ignore mathjax_ignore">']
-    page.append(f"<p><strong>{html.escape(headline(recall))}</strong></p>")
+    page = [display.paragraph(headline(recall))]
     if recall.evidence:
-        body = "".join(line("td", row) for row in rows(recall, TRACES_SHOWN))
-        page.append(f"<table><thead>{line('th', HEADINGS)}</thead><tbody>{body}</tbody></table>")
-        page.append(f"<p>{remainder(recall, TRACES_SHOWN)}</p>")
-    page += [f"<p>{html.escape(name)}:</p>{as_html(part)}" for name, part in recall.parts.items()]
-    return "".join(page) + "</div>"
+        page.append(display.table(HEADINGS, rows(recall, TRACES_SHOWN)))
+        page.append(display.paragraph(remainder(recall, TRACES_SHOWN)))
+    page += [display.paragraph(f"{name}:") + as_html(part) for name, part in recall.parts.items()]
+    return "".join(page)

@@ -33,6 +33,7 @@ from ifalcon.pddl import declarations
 from ifalcon.pddl.syntax import MAX_DEPTH, Form, Node, only, parse, quote
 
 TOTAL_COST = "total-cost"
+MAX_VARIABLES = 200  # Planning a join takes more than linear time.
 
 _NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)(e[-+]?[0-9]+)?")
 _SHAPES = {
@@ -71,6 +72,9 @@ class Scope:
     def bind(self, form: Form, start: int = 0) -> tuple[tuple[Variable, ...], Scope]:
         """Return the variables that `form` lists, renamed if they would shadow, and their scope."""
         listed = declarations.variables(form, start, self.domain.types if self.domain else None)
+        if len(self.bound) + len(listed) > MAX_VARIABLES:
+            cause = f"there are more than {MAX_VARIABLES} variables in scope"
+            raise form.error(cause, "split the action or the formula")
         taken = set(self.taken)
         renamed: dict[str, Variable] = {}
         for name, types in listed:

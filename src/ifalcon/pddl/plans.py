@@ -1,7 +1,7 @@
 """Plan files: a ground action to a line."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ifalcon.errors import InputError, Position
@@ -34,8 +34,11 @@ def read_plan(path: PathLike) -> list[Step]:
 
 def parse_plan(text: str, source: str = "<plan>") -> list[Step]:
     """Read a plan's text. Errors name it as `source`."""
+    return list(scan_plan(text, source))
+
+
+def scan_plan(text: str, source: str) -> Iterator[Step]:
     text = clean(text)
-    steps = []
     line, counted, latest = 1, 0, 0.0
     for entry in _ENTRY.finditer(text):
         line += text.count("\n", counted, counted := entry.start())
@@ -49,8 +52,7 @@ def parse_plan(text: str, source: str = "<plan>") -> list[Step]:
                 cause = f"step {quote(entry['time'])} comes after a step with a higher number"
                 raise InputError(cause, position, "sort the steps, or remove their numbers")
             latest = float(entry["time"])
-        steps.append(Step(atom, position))
-    return steps
+        yield Step(atom, position)
 
 
 def format_plan(steps: Iterable[Atom | HasAtom], cost: float) -> str:

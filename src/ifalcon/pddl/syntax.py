@@ -6,6 +6,7 @@ Words are lower-case strings. Lines are counted only when an error asks for one.
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple, TypeAlias
@@ -19,6 +20,7 @@ MAX_DEPTH = 60
 Node: TypeAlias = "Form | str"
 
 _WORD = re.compile(r"[^\s()]+")
+_DASHES = "\u2010\u2011\u2012\u2013\u2014\u2212"  # What word processors and PDFs make of "-".
 
 
 class Source(NamedTuple):
@@ -72,6 +74,8 @@ class Form(list[Node]):
         """Return one of this form's items, which must be a name."""
         if not isinstance(item, str) or item[0] in "?:-":
             raise self.expected(what, item)
+        if item[0] in _DASHES:
+            raise self.expected(what, item, "retype this dash as a plain '-'")
         if "," in item:
             raise self.expected(what, item, "separate names with spaces, not commas")
         # Bytes that are not UTF-8 all become U+FFFD, which would make different names one.
@@ -121,7 +125,8 @@ def words(node: Node) -> Iterator[str]:
 def clean(text: str) -> str:
     """Return text in lower case, without comments, and with a space before each variable."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    return re.sub(";.*", "", text).lower().replace("?", " ?")
+    text = unicodedata.normalize("NFC", text.lower())  # An accent has two spellings.
+    return re.sub(";.*", "", text).replace("?", " ?")
 
 
 def parse(text: str, source: str) -> Form:

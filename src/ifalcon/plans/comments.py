@@ -1,6 +1,7 @@
 """Users' comments, which stay with the form that they are about when a library is saved again."""
 
 import re
+import unicodedata
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _PARENTHESIS = re.compile(r"[()]")
@@ -13,7 +14,7 @@ def gather_comments(text: str) -> list[str]:
     """
     groups: list[list[str]] = [[]]
     depth = 0
-    for line in _LINE_END.split(text):
+    for line in _LINE_END.split(unicodedata.normalize("NFC", text)):  # As the parser sees it.
         code, marked, remark = line.partition(";")
         group = groups[-1]
         for parenthesis in _PARENTHESIS.findall(code):

@@ -8,18 +8,18 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ifalcon.errors import InputError, Position, did_you_mean
+from ifalcon.files import PathLike, read_text
 from ifalcon.model.logic import And, Condition, Literal, conjuncts, free_variables
-from ifalcon.pddl.formulas import Scope, number
+from ifalcon.pddl.formulas import MAX_VARIABLES, Scope, number
 from ifalcon.pddl.syntax import Form, Node, parse, quote
 from ifalcon.plans.comments import gather_comments, join_comments
 from ifalcon.plans.layout import PARAMETERS, VERSION
 from ifalcon.plans.library import Channels, Library
 from ifalcon.plans.plan import Achieve, Do, GoalOrder, Plan, Record, Source, Step
 
-MAX_CHARACTERS = 32 * 2**20
+MAX_MEGABYTES = 32
 MAX_PLANS = 50_000
 MAX_CONTEXT = 1000  # Conditions. Planning their join takes more than linear time.
-MAX_VARIABLES = 200
 
 _HEADER = f"(:library :version {VERSION} :domain NAME)"
 _LIBRARY_KEYS = (":version", ":domain", ":beliefs", ":desires", ":critic")
@@ -35,6 +35,10 @@ class Listing(NamedTuple):
 
     library: Library
     forms: dict[str | GoalOrder, Form]
+
+
+def read_listing(path: PathLike) -> Listing:
+    return parse_listing(read_text(path, MAX_MEGABYTES), str(path))
 
 
 def parse_library(text: str, source: str = "<library>") -> Library:
@@ -67,8 +71,8 @@ def parse_listing(text: str, source: str) -> Listing:
 
 
 def _parse(text: str, source: str) -> Form:
-    if len(text) > MAX_CHARACTERS:
-        raise InputError(f"a library is at most {MAX_CHARACTERS >> 20} MB", Position(source))
+    if len(text) > MAX_MEGABYTES << 20:
+        raise InputError(f"a library is at most {MAX_MEGABYTES} MB", Position(source))
     root = parse(text, source)
     if len(root) > MAX_PLANS + 1:
         raise InputError(f"a library holds at most {MAX_PLANS:,} plans", Position(source))

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Iterator
 from pathlib import Path
 
 from ifalcon.errors import InputError, Position
-from ifalcon.files import PathLike, file_errors, read_text, write_text
+from ifalcon.files import PathLike, sole_writer, write_text
 from ifalcon.plans.library import Library
+from ifalcon.plans.reading import read_listing
 from ifalcon.plans.reconciling import reconcile
 from ifalcon.plans.text import format_library, parse_library
 
@@ -16,12 +15,12 @@ _PATIENCE = 60  # Seconds to wait for other writers, each of whom needs a fracti
 
 
 def read_library(path: PathLike) -> Library:
-    return parse_library(read_text(path), str(path))
+    return read_listing(path).library
 
 
 def write_library(library: Library, path: PathLike) -> None:
     """Replace whatever is at `path`. To keep what others have stored, use `update_library`."""
-    with _turn(path):
+    with sole_writer(path, _PATIENCE):
         _write(library, path)
 
 
@@ -30,7 +29,7 @@ def update_library(path: PathLike, before: Library | None, after: Library) -> Li
 
     `before` is a `copy()` made when the library was loaded or last saved, or None for a new one.
     """
-    with _turn(path):
+    with sole_writer(path, _PATIENCE):
         exists = Path(path).is_file() and Path(path).stat().st_size
         stored = read_library(path) if exists else Library(after.domain)
         if stored.domain != after.domain:
@@ -53,22 +52,3 @@ def _write(library: Library, path: PathLike) -> None:
         cause = f"not saved, since it could not be read again: {error.cause}"
         raise InputError(cause, Position(str(path))) from None
     write_text(path, text)
-
-
-@contextlib.contextmanager
-def _turn(path: PathLike) -> Iterator[None]:
-    """Hold the system's lock on a file beside the library. A killed writer releases it."""
-    import filelock  # Slow to import, and not needed for reading.
-
-    with file_errors(path, "write"):
-        if Path(path).exists() and not Path(path).is_file():  # A device or a pipe stores nothing.
-            yield
-            return
-        target = Path(path).resolve()
-        lock = target.parent.resolve(strict=True) / f".{target.name}.lock"
-        try:
-            with filelock.FileLock(lock, timeout=_PATIENCE):
-                yield
-        except filelock.Timeout:
-            cause = f"another process has been saving this library for {_PATIENCE} seconds"
-            raise InputError(cause, Position(str(path)), "stop it, or use another file") from None

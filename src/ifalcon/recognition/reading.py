@@ -2,15 +2,18 @@
 
 import re
 from dataclasses import replace
+from itertools import islice
 
 from ifalcon.errors import InputError, Position
 from ifalcon.files import PathLike, read_text
 from ifalcon.model.domain import Domain, Problem
 from ifalcon.model.logic import TRUE, Condition, conjunction
-from ifalcon.pddl import Step, parse_plan, parse_problem
+from ifalcon.pddl import Step, parse_problem
 from ifalcon.pddl.formulas import Scope
+from ifalcon.pddl.plans import scan_plan
 from ifalcon.pddl.syntax import Form, clean, parse
 
+MAX_MEGABYTES = 32
 MAX_GOALS = 10_000
 MAX_OBSERVATIONS = 100_000
 
@@ -32,7 +35,7 @@ def read_template(path: PathLike, domain: Domain) -> Problem:
 
 def read_goals(path: PathLike, problem: Problem) -> list[Condition]:
     """Read a candidate goal from each line that holds more than a comment."""
-    return parse_goals(read_text(path), problem, str(path))
+    return parse_goals(read_text(path, MAX_MEGABYTES), problem, str(path))
 
 
 def parse_goals(text: str, problem: Problem, source: str = "<goals>") -> list[Condition]:
@@ -61,12 +64,12 @@ def parse_goals(text: str, problem: Problem, source: str = "<goals>") -> list[Co
 
 def read_observations(path: PathLike) -> list[Step]:
     """Read observed actions, which are written as in a plan file."""
-    return parse_observations(read_text(path), str(path))
+    return parse_observations(read_text(path, MAX_MEGABYTES), str(path))
 
 
 def parse_observations(text: str, source: str = "<observations>") -> list[Step]:
     _refuse_semicolons(text, source)
-    steps = parse_plan(text.replace(",", " "), source)
+    steps = list(islice(scan_plan(text.replace(",", " "), source), MAX_OBSERVATIONS + 1))
     if len(steps) > MAX_OBSERVATIONS:
         cause = f"there are more than {MAX_OBSERVATIONS:,} observations"
         raise InputError(cause, steps[MAX_OBSERVATIONS].position, "keep the latest ones")

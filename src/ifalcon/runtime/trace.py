@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 from typing import Any, Self, TypeAlias
 
 from ifalcon.errors import InputError, Position
-from ifalcon.files import PathLike, file_errors, read_text
+from ifalcon.files import PathLike, file_errors, parse_json, read_text, sole_writer
 
 Event: TypeAlias = dict[str, Any]
 
@@ -18,9 +19,11 @@ class Trace:
 
     def __init__(self, path: PathLike) -> None:
         self.path = path
-        with file_errors(path, "write"):
-            self._file = open(path, "w", encoding="utf-8", buffering=1)  # noqa: SIM115
-        self({"format": FORMAT, "version": VERSION})
+        with file_errors(path, "write"), contextlib.ExitStack() as held:
+            held.enter_context(sole_writer(path, patience=0))
+            self._file = held.enter_context(open(path, "w", encoding="utf-8", buffering=1))
+            self({"format": FORMAT, "version": VERSION})
+            self._held = held.pop_all()
 
     def __call__(self, event: Event) -> None:
         if not self._file.closed:
@@ -29,7 +32,7 @@ class Trace:
 
     def close(self) -> None:
         with file_errors(self.path, "write"):
-            self._file.close()
+            self._held.close()
 
     def __enter__(self) -> Self:
         return self
@@ -47,10 +50,14 @@ def read_trace(path: PathLike) -> list[Event]:
             continue
         position = Position(str(path), number)
         try:
-            record = json.loads(line)
-        except (ValueError, RecursionError):
+            record = parse_json(line)
+        except ValueError as error:
             if records and number == len(lines):
                 break
+            if records:
+                raise InputError(
+                    f"this line is not an event: {error}", position, "remove it"
+                ) from None
             record = None
         if not records:
             check_format(record, FORMAT, VERSION, position)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Generator, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
@@ -155,13 +156,17 @@ class Universe:
 
         `ranges` has a mask of the objects allowed for each new variable.
         """
-        if not patterns or not len(table[ROW]):
-            yield table
-            return
-        first = min(patterns, key=lambda pattern: _breadth(pattern, table))
-        rest = [pattern for pattern in patterns if pattern is not first]
-        for extended in self.extend(table, first, ranges):
-            yield from self.join(extended, rest, ranges)
+        stack = [(iter([table]), patterns)]  # An action may have thousands of conditions.
+        while stack:
+            chunks, left = stack[-1]
+            if (chunk := next(chunks, None)) is None:
+                stack.pop()
+            elif not left or not len(chunk[ROW]):
+                yield chunk
+            else:
+                first = min(left, key=partial(_breadth, table=chunk))
+                rest = [pattern for pattern in left if pattern is not first]
+                stack.append((self.extend(chunk, first, ranges), rest))
 
     def extend(
         self, table: Table, pattern: Pattern, ranges: Mapping[str, Array]

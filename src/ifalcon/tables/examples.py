@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+import unicodedata
 from collections.abc import Callable, Collection
 from typing import Any, TypeAlias
 
@@ -58,8 +59,10 @@ class Reader:
             if name_key(name) in self.categorical:
                 known[cell] = cell
             else:
-                key = folded(cell)
-                known[cell] = None if key in BLANKS else spellings.setdefault(key, cell)
+                key = folded(unicodedata.normalize("NFKC", cell))
+                known[cell] = (
+                    None if key in BLANKS else spellings.setdefault(key.removesuffix("."), cell)
+                )
         if merged := [cell for cell, first in known.items() if first not in (None, cell)]:
             self.notify(f"'{name}': reading '{merged[0]}' as '{known[merged[0]]}'")
         return np.array([known[cell] for cell in cells], object)

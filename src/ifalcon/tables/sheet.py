@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterator
 
 from ifalcon.errors import InputError, Position, did_you_mean
 from ifalcon.files import PathLike, read_text
+from ifalcon.memory.store import MAX_COLUMNS
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50  # Rows, not counting empty ones.
@@ -124,6 +125,9 @@ def read_sheet(path: PathLike, expected: Collection[str]) -> Sheet:
 
 
 def check_names(names: list[str], position: Position) -> None:
+    if sum(map(bool, names)) > MAX_COLUMNS:
+        hint = "keep those that matter, with an example to a row"
+        raise InputError(f"there are more than {MAX_COLUMNS:,} columns", position, hint)
     seen = set()
     for name in names:
         if (key := name_key(name)) and key in seen:
