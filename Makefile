@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test lint clean
 
 demo: .venv/has-core
-	$(BIN)/ifalcon demo
+	$(BIN)/ifalcon demo --report demo-report.html
 
 test: .venv/has-test
 	$(BIN)/pytest -q -n auto

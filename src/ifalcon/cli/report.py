@@ -1,6 +1,6 @@
 """`ifalcon report`: a trace as a page to step through."""
 
-from pathlib import Path
+import os
 
 import click
 
@@ -23,7 +23,7 @@ def command(trace: str, library_path: str | None, output: str) -> None:
         library = read_library(library_path) if library_path else None
         page = format_report(read_trace(trace), library, Position(trace))
         inputs = filter(None, (trace, library_path))
-        if Path(output).exists() and any(map(Path(output).samefile, inputs)):
+        if os.path.exists(output) and any(os.path.samefile(output, each) for each in inputs):
             raise InputError(
                 "the page would replace its input", Position(output), "name a new file"
             )

@@ -239,7 +239,13 @@ def _rejected(event: Event) -> list[tuple[str, str]]:
 
 
 def _texts(values: Mapping[str, object]) -> list[tuple[str, str]]:
-    return [(str(name), str(value)) for name, value in values.items()]
+    return [(str(name), _spelled(value)) for name, value in values.items()]
+
+
+def _spelled(value: object) -> str:
+    if value is None:
+        return "unknown"
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _reading(value: object) -> Reading:

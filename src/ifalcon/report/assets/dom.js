@@ -1,6 +1,6 @@
 // Building blocks. Text only ever becomes text nodes: nothing in the page is parsed as HTML.
 
-const SOURCES = ["learned", "written", "searched", "relaxed", "recalled"];
+const SOURCES = ["learned", "written", "searched", "relaxed", "recalled", "explored"];
 
 const byId = (id) => document.getElementById(id);
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));

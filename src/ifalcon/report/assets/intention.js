@@ -1,25 +1,27 @@
 // The intention at a step, as a tree of goals and plan bodies, and why each plan was chosen.
 
 const MAX_LEVELS = 7; // Of a deeper stack, the middle is folded away.
+const MAX_UNFOLDED = 60; // A browser cannot nest thousands of levels.
 const BODY_MARGIN = 4; // Steps of a long body to show on each side of the current one.
 const EARLIER = 3; // Finished courses to show at one place.
 const MAX_NOTES = 12;
+const SUBGOAL = /^\(achieve (.*)\)$/;
 const MARKS = { succeeded: "✓", failed: "✗", dropped: "–", halted: "–" };
 
 const IMPROVISED = {
   searched: "Look-ahead found these steps with the action model.",
   recalled: "This step comes from the memory.",
+  explored: "This step is an experiment, to find out what it does.",
 };
 
 class IntentionView {
   constructor(report, story) {
     Object.assign(this, { report, story });
     this.children = groupBy(story.courses, (course) => story.courses[course.parent]);
-    this.unfolded = false;
   }
 
-  show(index) {
-    this.index = index;
+  show(index, levels = MAX_LEVELS) {
+    Object.assign(this, { index, levels });
     this.step = this.story.steps[index];
     this.path = pathTo(this.story, this.step);
     const idle = this.step.kind === "action" ? "The trace has no plan for this action." : "No goal is in hand.";
@@ -29,48 +31,43 @@ class IntentionView {
 
   /** Return the course at a level of the path, with all that is under it. */
   branch(level) {
-    const folded = this.path.length - MAX_LEVELS;
-    if (level === 2 && folded > 1 && !this.unfolded) {
-      const unfold = () => {
-        this.unfolded = true;
-        this.show(this.index);
-        this.unfolded = false;
-      };
-      const fold = h("li", button("link", unfold, `Show ${counted(folded, "level")} between`));
-      return [fold, this.branch(level + folded)];
+    const folded = this.path.length - this.levels;
+    if (level === 2 && folded > 1) {
+      const words = `${counted(folded, "level")} between`;
+      const unfold = button("link", () => this.show(this.index, MAX_UNFOLDED), words);
+      return [h("li.muted", this.levels < MAX_UNFOLDED ? unfold : words), this.branch(level + folded)];
     }
     const [course, next] = [this.path[level], this.path[level + 1]];
     const finished = (this.children.get(course) ?? []).filter((each) => each.stop <= this.index);
-    const places = groupBy(finished, (each) => (course.body ? each.place : null));
-    const here = next ? next.place : (this.step.place ?? this.lastPlace(course));
-    const under = (place) => [
-      this.finished(places.get(place) ?? []),
-      next && (course.body ? here : null) === place && this.branch(level + 1),
-    ];
     const body = course.body ?? [];
+    const placeOf = ({ place }) => (body[place] === undefined ? -1 : place); // -1 is ahead of the body.
+    const places = groupBy(finished, placeOf);
+    const here = placeOf(next ?? this.latest(course, finished));
+    const under = (place) => [this.finished(places.get(place) ?? []), next && here === place && this.branch(level + 1)];
     const from = Math.max(0, here - BODY_MARGIN);
     const steps = body.slice(from, from + 2 * BODY_MARGIN + 1).map((text, offset) => {
       const lines = under(from + offset).flat(Infinity).filter(Boolean);
-      return lines.length ? lines : this.leaf(course, text, from + offset - (here ?? -1), !next);
+      const served = lines.length > 0 && SUBGOAL.test(text);
+      return [!served && this.leaf(course, text, from + offset - here, !next), lines];
     });
     const later = body.length - from - steps.length;
     const list = h(
-      level < 2 * MAX_LEVELS ? "ul" : "ul.flush",
-      from > 0 && h("li.muted", counted(from, "earlier step")),
+      this.path.length - level > 2 * MAX_LEVELS && level > 1 ? "ul.flush" : "ul",
+      from === 0 ? under(-1) : h("li.muted", counted(from, "earlier step")),
       steps,
       later > 0 && h("li.muted", counted(later, "later step")),
-      under(null),
     );
     return h("li", this.heading(course, "open"), list);
   }
 
-  /** News has no place in a body, so take that of the last action. */
-  lastPlace(course) {
-    for (let index = this.index; index >= course.start; index--) {
+  /** Return the action or the finished course with which a body last moved on. */
+  latest(course, finished) {
+    const child = finished.at(-1);
+    for (let index = this.index; index >= (child?.stop ?? course.start); index--) {
       const step = this.story.steps[index];
-      if (step.kind === "action" && this.story.courses[step.course] === course) return step.place;
+      if (step.kind === "action" && this.story.courses[step.course] === course) return step;
     }
-    return null;
+    return child ?? {};
   }
 
   finished(courses) {
@@ -85,7 +82,7 @@ class IntentionView {
   leaf(course, text, distance, innermost) {
     const binding = new Map(course.binding);
     const bound = text.replace(/\?[^\s()]+/g, (name) => binding.get(name) ?? name);
-    const subgoal = bound.match(/^\(achieve (.*)\)$/)?.[1];
+    const subgoal = bound.match(SUBGOAL)?.[1];
     if (distance === 0 && innermost && this.step.kind === "action") {
       return h("li.line.current", mark(this.step.ending, "▸"), code(this.step.text));
     }
@@ -98,7 +95,7 @@ class IntentionView {
       `line.course.${state}`,
       () => this.explain(course, element),
       state === "open" ? mark(null, "▾") : mark(course.ending, "–"),
-      code(course.goal, 56),
+      code(goalOf(course)),
       course.source && toned(course.source, h("small.by", course.plan ?? `${course.source} steps`)),
     );
     return element;
@@ -119,9 +116,9 @@ class IntentionView {
     const { report } = this;
     const stop = course.stop ?? this.story.steps.length;
     const jump = (index) => button("link", () => report.go(index), number(index + 1));
-    const span = stop > course.start ? [jump(course.start), " to ", jump(stop - 1)] : "none";
+    const span = stop > course.start ? [jump(course.start), stop > course.start + 1 && [" to ", jump(stop - 1)]] : "none";
     const facts = [
-      ["Goal", h("div.long", code(course.goal, 5000))],
+      ["Goal", h("div.long", code(goalOf(course), 5000))],
       course.plan && ["Plan", [report.planLink(course.plan), " ", badge(course.source)]],
       course.source && !course.plan && ["Source", badge(course.source)],
       course.binding?.length && ["With", course.binding.map((pair) => h("code.chip", pair.join(" = ")))],
@@ -130,6 +127,7 @@ class IntentionView {
     ];
     const list = h("dl", facts.filter(Boolean).map(([term, value]) => [h("dt", term), h("dd", value)]));
     if (!course.source) return list;
+    if (goalOf(course) !== course.goal) return [list, h("p", "It runs whenever its context holds.")];
     const relaxed = course.source === "relaxed";
     const chosen = relaxed
       ? "No plan matched fully, so vigilance was lowered."
@@ -137,12 +135,13 @@ class IntentionView {
     return [
       list,
       h("p", course.plan ? chosen : IMPROVISED[course.source]),
-      course.rejected.length ? this.rivals(course.rejected) : course.plan && aside("It had no rival."),
+      h("h2", "Why not"),
+      course.rejected.length ? this.rivals(course.rejected) : aside(`No ${course.plan ? "other " : ""}plan has this goal.`),
     ];
   }
 
   rivals(rejected) {
-    const rival = ([plan, reason]) => h("li", "Not ", this.report.planLink(plan), h("div.muted", reason));
+    const rival = ([plan, reason]) => h("li", this.report.planLink(plan), h("div.muted", reason));
     return h("ul.rivals", rejected.map(rival));
   }
 

@@ -1,7 +1,7 @@
 // The learning curve: as the run goes on, how much comes from plans, and how long choices take.
 
 const MAX_BARS = 40;
-const ATTEMPTS_PER_PAGE = 20;
+const ATTEMPTS_PER_PAGE = 12;
 const PLOT = { width: 360, height: 150, left: 42, top: 8, bottom: 34 };
 
 class LearningView {
@@ -32,8 +32,9 @@ class LearningView {
   /** Return the actions, each with its number, its attempt and the size of the library by then. */
   actions() {
     const sizes = (step) => [...(step.notes ?? []), step].filter((each) => "plans" in each);
-    const earliest = this.steps.flatMap(sizes)[0];
-    let plans = earliest ? earliest.plans - (earliest.kind === "learned") : this.report.story.plans.length;
+    const earliest = this.steps.map(sizes).find((some) => some.length > 0);
+    const together = earliest?.filter((each) => each.kind === "learned" && each.plans === earliest[0].plans);
+    let plans = earliest ? Math.max(0, earliest[0].plans - together.length) : this.report.story.plans.length;
     const actions = [];
     for (const step of this.steps) {
       plans = sizes(step).at(-1)?.plans ?? plans;
@@ -50,7 +51,7 @@ class LearningView {
       const sources = [...groupBy(own, (action) => action.source)];
       return [
         button("link", () => this.report.go(attempt.start), `Goal ${attempt.job}`),
-        code(attempt.goal, 70),
+        code(goalOf(attempt), 70),
         badge(attempt.ending ?? "unfinished"),
         number(own.length),
         h("span.legend", sources.map(([source, some]) => toned(source, h("span.key", `${number(some.length)} ${source}`)))),

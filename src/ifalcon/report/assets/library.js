@@ -95,7 +95,7 @@ class LibraryView {
     const uses = this.uses.get(plan.name) ?? [];
     const failures = uses.filter((course) => course.ending === "failed").length;
     const visit = () => this.report.go((uses.find((use) => use.start > this.report.index) ?? uses[0]).start);
-    const bars = (page) => page.map(([step, level]) => h("div.weight", meter(level), h("b", level), code(step)));
+    const bars = (page) => page.map(([step, level]) => h("div.weight", meter(level), h("b", String(+level.toPrecision(6))), code(step)));
     fill(
       byId("plan"),
       h("h3", plan.name, " ", badge(plan.source)),
@@ -108,7 +108,7 @@ class LibraryView {
       h("h2", "Weights on the desire field"),
       this.field(plan.desires),
       h("h2", "Weight on the critic field"),
-      h("div.weight", meter(plan.utility), h("b", number(plan.utility)), "utility"),
+      h("div.weight", meter(plan.utility), h("b", number(plan.utility)), code("utility")),
       h("h2", "Gradient of the body"),
       paged(plan.gradient, 16, bars),
       aside("The most active step goes first."),

@@ -3,7 +3,7 @@
 const VIEWS = ["run", "library", "recalls", "learning"];
 
 class Report {
-  constructor(story) {
+  constructor(story, view) {
     for (const course of story.courses) {
       const parent = story.courses[course.parent]; // It comes before its children.
       course.depth = (parent?.depth ?? 0) + (course.source ? 1 : 0);
@@ -21,7 +21,7 @@ class Report {
     };
     this.index = Math.max(0, story.steps.findIndex((step) => step.kind === "action"));
     this.summarise();
-    this.open("run");
+    this.open(view);
   }
 
   summarise() {
@@ -30,15 +30,17 @@ class Report {
     const outcomes = count((step) => step.kind === "outcome");
     const reached = count((step) => step.kind === "outcome" && step.ending === "succeeded");
     const disturbances = count((step) => step.kind === "world");
+    const failures = count((step) => step.kind !== "outcome" && step.ending === "failed");
     const totals = [
       outcomes > 0 && `${number(reached)} of ${counted(outcomes, "attempt")} succeeded`,
       counted(count((step) => step.kind === "action"), "action"),
-      `${number(count((step) => step.kind !== "outcome" && step.ending === "failed"))} failed`,
+      failures > 0 && counted(failures, "failed action"),
       disturbances > 0 && counted(disturbances, "disturbance"),
     ];
     document.title = `${domain || agent} · ifalcon report`;
     fill(byId("domain"), domain || agent);
     fill(byId("totals"), totals.filter(Boolean).join(" · "));
+    byId("surprise").disabled = !steps.some(surpriseOf);
     fill(byId("total"), number(steps.length));
     [byId("slider").max, byId("number").max] = [steps.length - 1, steps.length];
   }
@@ -104,7 +106,7 @@ class Report {
 }
 
 function start(stories) {
-  let report = new Report(stories[0]);
+  let report = new Report(stories[0], "run");
   const query = byId("find").elements[0];
   const keys = {
     arrowleft: (stride) => report.go(report.index - stride),
@@ -121,7 +123,7 @@ function start(stories) {
     if (ctrlKey || metaKey || altKey || target.matches("select, input:not([type=range])")) return;
     const command = report.view === "run" && keys[key.toLowerCase()];
     if (command) command(shiftKey ? 10 : 1);
-    else if (VIEWS[key - 1]) report.open(VIEWS[key - 1]);
+    else if (/^[1-4]$/.test(key)) report.open(VIEWS[key - 1]);
     else return;
     event.preventDefault();
   };
@@ -138,8 +140,9 @@ function start(stories) {
     query.reportValidity();
   };
   for (const tab of document.querySelectorAll("nav button")) tab.onclick = () => report.open(tab.dataset.view);
-  fill(byId("agent"), stories.map((story) => h("option", story.agent))).hidden = stories.length < 2;
-  byId("agent").onchange = ({ target }) => (report = new Report(stories[target.selectedIndex]));
+  fill(byId("agent"), stories.map((story) => h("option", story.agent)));
+  byId("agents").hidden = stories.length < 2;
+  byId("agent").onchange = ({ target }) => (report = new Report(stories[target.selectedIndex], report.view));
   window.onresize = matchMedia("(prefers-color-scheme: dark)").onchange = () => report.redraw();
 }
 

@@ -1,7 +1,7 @@
 // What the agent recalled: each guess beside the episodes that it came from.
 
 const RECALLS_PER_PAGE = 15;
-const ATTRIBUTES_PER_PAGE = 30;
+const ATTRIBUTES_PER_PAGE = 14;
 
 class RecallView {
   constructor(report, story) {
@@ -35,7 +35,9 @@ class RecallView {
   describe({ action, goal, confidence, step, state, episodes }) {
     const now = new Map(state);
     const states = episodes.map((episode) => new Map(episode.state));
+    const differs = (name) => states.some((then) => then.get(name) !== now.get(name));
     const names = [...new Set([now, ...states].flatMap((each) => [...each.keys()]))];
+    names.sort((a, b) => differs(b) - differs(a));
     const row = (name) => [
       code(name),
       now.get(name) ?? "–",
@@ -52,7 +54,7 @@ class RecallView {
       h("h3", code(action)),
       aside("For ", code(goal), `, with confidence ${number(confidence)}. `, visit),
       names.length ? paged(names, ATTRIBUTES_PER_PAGE, comparison) : comparison([]),
-      aside("A marked value differs from the present one."),
+      aside("A marked value differs from the present one. ?1 is the goal's first object, and (at _) whatever fills that place."),
     ];
   }
 }

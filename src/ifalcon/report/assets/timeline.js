@@ -1,7 +1,7 @@
 // The timeline: the whole run above, and below it the steps nearby under the goals that they serve.
 // Both are canvases, so drawing costs the same however long the run is.
 
-const STEP_WIDTH = 58;
+const STEP_WIDTH = 76;
 const ROW_HEIGHT = 20;
 const MAX_ROWS = 7;
 const MARK_HEIGHT = 8;
@@ -10,8 +10,11 @@ const MARK_HEIGHT = 8;
 function surpriseOf(step) {
   if (step.ending === "failed") return "failed";
   if (step.kind === "world" || step.kind === "news") return "outside change";
-  return step.notes?.length ? "rethink" : null;
+  return step.notes?.length ? "note" : null;
 }
+
+/** A reflex, or a plan that is taken in passing, has the empty goal. */
+const goalOf = (course) => (course.goal === "(and)" ? "in passing" : course.goal);
 
 /** Return the courses from the root of the intention down to a step. */
 function pathTo(story, step) {
@@ -30,18 +33,20 @@ class Timeline {
     byId("nearby").style.height = `${(this.rows + 1) * ROW_HEIGHT + 8}px`;
     byId("nearby").onclick = ({ offsetX }) => report.go(this.first + Math.floor(offsetX / this.pitch));
     const tones = new Set(story.steps.flatMap((step) => [step.source, surpriseOf(step)]));
-    const known = [...SOURCES, "failed", "outside change", "rethink"];
-    fill(byId("legend"), legend(known.filter((tone) => tones.has(tone))));
+    const known = [...SOURCES, "failed", "outside change", "note"];
+    const guide = h("small", "Above, the whole run by depth of intention. Below, nearby steps under their goals.");
+    fill(byId("legend"), legend(known.filter((tone) => tones.has(tone))), guide);
   }
 
   /** Draw what changes only with the window's size or colours. */
   layOut() {
     const { steps } = this.story;
-    const keys = [...byId("legend").children];
+    const keys = [...byId("legend").querySelectorAll(".key")];
     this.colours = new Map(keys.map((key) => [key.dataset.tone, styleOf(key, "--tone")]));
     const [pen, width, height] = penFor(byId("overview"));
     const columns = Math.min(steps.length, Math.floor(width / 2));
     const pitch = width / columns;
+    byId("slider").style.width = `${width - pitch + 3}px`; // So its thumb stops mid-column.
     for (let column = 0; column < columns; column++) {
       const [from, to] = [column, column + 1].map((c) => Math.floor((c * steps.length) / columns));
       const shown = steps.slice(from, to);
@@ -72,7 +77,7 @@ class Timeline {
         const course = courses[from];
         if (!course) continue;
         const active = from <= index - this.first && index - this.first < to;
-        const label = course.goal.replace(/^\(|\)$/g, "");
+        const label = goalOf(course).replace(/^\(|\)$/g, "");
         this.box(pen, from, to, row * ROW_HEIGHT + 2, course.source, active ? 0.42 : 0.16, label);
       }
     }
@@ -83,7 +88,7 @@ class Timeline {
     });
     pen.strokeStyle = styleOf(document.body, "--ink");
     pen.lineWidth = 1.5;
-    pen.strokeRect((index - this.first) * this.pitch + 1, 1, this.pitch - 3, height - 2);
+    pen.strokeRect((index - this.first) * this.pitch + 1, height - ROW_HEIGHT - 1, this.pitch - 3, ROW_HEIGHT - 2);
   }
 
   box(pen, from, to, y, tone, strength, label) {
