@@ -8,21 +8,30 @@ weights are the only stored form; `Library.read` decodes a plan from them.
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
-from itertools import islice
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from ifalcon.art import gradient
 from ifalcon.art.channel import Channel
 from ifalcon.art.coding import decode_sparse, encode_sparse
 from ifalcon.art.sparse import Pattern, SparseWeights
+from ifalcon.display import paragraph
 from ifalcon.errors import InputError
 from ifalcon.model.logic import Atom, Condition, Literal, Variable, negate
-from ifalcon.plans.plan import Achieve, Do, GoalOrder, Plan, Record, Source, Step, plans_as_html
+from ifalcon.plans.plan import (
+    Achieve,
+    Do,
+    GoalOrder,
+    Plan,
+    Record,
+    Source,
+    Step,
+    orders_as_html,
+    plans_as_html,
+)
 
 BELIEFS, DESIRES, CRITIC, BODY = range(4)  # The channels of a plan node.
 _ACTION, _SUBGOAL = range(2)  # The channels of a sequencer node.
 _ACHIEVE: Atom = ()  # The one internal action.
-_SHOWN = 100  # Plans, in a notebook.
 
 Item = TypeVar("Item", bound=Hashable)
 
@@ -89,8 +98,8 @@ class Library:
         return (self.read(node) for node in self.weights)
 
     def _repr_html_(self) -> str:
-        more = f"<p>and {len(self) - _SHOWN:,} more</p>" if len(self) > _SHOWN else ""
-        return plans_as_html(islice(self, _SHOWN)) + more
+        title = paragraph(f"Plans for {self.domain}")
+        return title + plans_as_html(self, len(self)) + orders_as_html(self.orders)
 
     @property
     def revision(self) -> int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
@@ -113,10 +113,16 @@ class GoalOrder:
     comment: str = field(default="", compare=False)
 
 
-def plans_as_html(plans: Iterable[Plan]) -> str:
+def plans_as_html(plans: Iterable[Plan], total: int = 0) -> str:
     def row(plan: Plan) -> list[object]:
-        parts = ("\n".join(map(str, each)) for each in (plan.goal, plan.when, plan.body))
+        context = (*plan.when, *plan.variables)
+        parts = ("\n".join(map(str, each)) for each in (plan.goal, context, plan.body))
         return [plan.name, *parts, plan.origin, f"{plan.utility:.2f}", *plan.record[:2]]
 
     headings = "plan", "goal", "when", "body", "origin", "utility", "successes", "failures"
-    return table(headings, map(row, plans))
+    return table(headings, map(row, plans), total)
+
+
+def orders_as_html(orders: Sequence[GoalOrder]) -> str:
+    rows = ((o.first, o.then, "\n".join(map(str, o.when)), o.origin) for o in orders)
+    return table(("first", "then", "when", "origin"), rows, len(orders)) if orders else ""
