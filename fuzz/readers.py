@@ -18,13 +18,9 @@ class Syntax(NamedTuple):
     joins: list[str]  # Templates for what replaces the token `old`, given the spare `new`.
 
     def mutate(self, text, rng):
-        spans = [each.span() for each in re.finditer(self.token, text)]
-        start, stop = rng.choice(spans or [(0, 0)])
-        new = (
-            rng.choice(self.spares)
-            if rng.random() < 0.7
-            else text[slice(*rng.choice(spans or [(0, 0)]))]
-        )
+        spans = [each.span() for each in re.finditer(self.token, text)] or [(0, 0)]
+        start, stop = rng.choice(spans)
+        new = rng.choice(self.spares) if rng.random() < 0.7 else text[slice(*rng.choice(spans))]
         return (
             text[:start]
             + rng.choice(self.joins).format(old=text[start:stop], new=new)

@@ -24,8 +24,8 @@ Port,800,2,75
 """
 EUROPEAN = "sep=;\r\ntown;area;price\r\nHill;1.200,5;low\r\nPort;900;high\r\n;1 000;low\r\n"
 QUERIES = "town\tarea\tacres\tnote\nHill\t1000\t0.75\t=1+1\nNew\t\t3\t\n"
-CELLS = """price area low total NA - ? . () $ % e 0 -0 1 007 1e100 -1e100 1e-320 1e999 inf 1.234 1,234
-    1,5 12,34,567 1'000 5kg ² ٣ ß € =x @x " "" , ; |"""
+CELLS = """price area low total NA - ? . () $ % e 0 -0 1 007 1e100 -1e100 1e-320 1e999 inf 1.234
+    1,234 1,5 12,34,567 1'000 5kg ² ٣ ß € =x @x " "" , ; |"""
 SYNTAX = [
     Syntax(r'"[^"]*"|[^,;\t\r\n]+', ["", *CELLS.split()], ["{new}", "{old}{new}", '"{new}"']),
     Syntax(r".*\n", ["\n", ",,,\n", "\r", "a,1,1,1\n"], ["", "{old}{new}", "{old}" * 9]),
