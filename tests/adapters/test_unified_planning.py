@@ -201,6 +201,48 @@ def test_numbers_give_neither_a_false_proof_nor_a_false_plan(kind, step, goal, s
     assert solve(counter(kind, step, goal)).status is status
 
 
+def test_numbers_that_outgrow_a_float_give_no_false_proof():
+    problem = counter(up.IntType(), 1, lambda level: up.GE(level, 6))
+    power = problem.add_fluent("power", up.IntType(), default_initial_value=3)
+    problem.actions[0].add_effect(power, power * power)
+    problem.add_goal(up.GT(power + 1, power))
+
+    assert solve(problem).status is Status.UNSOLVABLE_INCOMPLETELY
+
+
+def test_a_numeric_problem_may_have_metrics_that_the_validator_refuses():
+    problem = counter(up.IntType(), 1, lambda level: up.GE(level, 3))
+    problem.add_quality_metric(up.MinimizeActionCosts({}))
+    problem.add_quality_metric(up.MinimizeSequentialPlanLength())
+
+    assert len(solve(problem).plan.actions) == 3
+
+
+@pytest.mark.parametrize(
+    ("quantifier", "status"),
+    [(up.Forall, Status.SOLVED_SATISFICING), (up.Exists, Status.UNSOLVABLE_PROVEN)],
+)
+def test_a_type_that_only_a_quantifier_names_has_no_objects(quantifier, status):
+    problem = tour(["a", "b"])
+    ghost, other = (up.Variable(name, up.UserType("ghost")) for name in "gh")
+    problem.add_goal(quantifier(up.Equals(ghost, other), ghost, other))
+
+    assert solve(problem, seed="1", memory_limit="1e6", improve="0").status is status
+
+
+def test_what_cannot_be_converted_is_named():
+    stray, crowded = tour(["a"]), tour([f"p{number}" for number in range(50)])
+    place = stray.user_type("Place")
+    stray.add_goal(stray.fluent("Seen It")(up.Object("Atlantis", place)))
+    crowded.add_fluent("apart", default_initial_value=True, **dict.fromkeys("abcd", place))
+    huge = counter(up.IntType(), 10**400, lambda level: up.GE(level, 1))
+
+    for problem, cause in [(stray, "'Atlantis'"), (crowded, "'apart'"), (huge, "too large")]:
+        result = solve(problem)
+        assert result.status is Status.UNSUPPORTED_PROBLEM
+        assert cause in result.log_messages[0].message
+
+
 def test_long_sums_are_taken_and_deep_nests_refused():
     long = counter(up.IntType(), 1, lambda level: up.GE(sum([level()] * 150), 300))
     assert_solved(long, solve(long))

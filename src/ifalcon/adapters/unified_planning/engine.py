@@ -55,7 +55,9 @@ class Planner(Engine, OneshotPlannerMixin):  # type: ignore[misc]
         OneshotPlannerMixin.__init__(self)
         library = Library("domain") if library is None else library
         self.library = library if isinstance(library, Library) else read_library(library)
-        self.memory_limit, self.improve, self.seed = memory_limit, improve, seed
+        # unified-planning's users often give parameters as strings.
+        self.memory_limit = None if memory_limit is None else float(memory_limit)
+        self.improve, self.seed = float(improve), int(seed)
 
     @property
     def name(self) -> str:
@@ -146,6 +148,8 @@ def _verdict(
 
 
 def _holds_exactly(problem: Any, plan: SequentialPlan) -> bool:
+    problem = problem.clone()
+    problem.clear_quality_metrics()  # The validator raises on two metrics, or an unstated cost.
     validator = SequentialPlanValidator(environment=problem.environment)
     validator.skip_checks = True  # It would refuse numbers with no value, which it can simulate.
     return bool(validator.validate(problem, plan).status)

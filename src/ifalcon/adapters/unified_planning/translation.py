@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
+from math import prod
 from typing import Any
 
 from unified_planning import model as up
@@ -38,6 +39,8 @@ from ifalcon.pddl.syntax import MAX_DEPTH
 _SIGNS = {Op.PLUS: "+", Op.MINUS: "-", Op.TIMES: "*", Op.DIV: "/"}
 _COMPARISONS = {Op.LE: "<=", Op.LT: "<", Op.EQUALS: "="}
 _LARGEST_WHOLE = 2**53  # Up to here, floats count exactly.
+_LARGEST = 10**308
+_MAX_DEFAULTS = 5_000_000  # Values that one fluent's default may stand for.
 
 
 def convert(problem: up.Problem, domain: str = "domain") -> Problem:
@@ -63,9 +66,11 @@ class Translation:
         self._actions = spell_all(source.actions)
         self._variables: dict[Any, str] = {}
         self._mentioned: dict[Any, None] = {}
+        self._static = source.get_static_fluents()
+        goal = conjunction(map(self._condition, source.goals))  # It may bring in a type.
+        self._mentioned.clear()  # Only the objects that actions name are the domain's.
         model = self._domain(domain)
         facts, values = self._initial_state()
-        goal = conjunction(map(self._condition, source.goals))
         objects = self._typed(self._objects)
         self.problem = Problem(spell(source.name or "problem"), model, objects, facts, goal, values)
 
@@ -84,11 +89,6 @@ class Translation:
         return SequentialPlan(instances, self.source.environment)
 
     def _domain(self, name: str) -> Domain:
-        types = {
-            spelling: (self._types.get(kind.father, OBJECT),)
-            for kind, spelling in self._types.items()
-            if spelling != OBJECT
-        }
         predicates: dict[str, tuple[Variable, ...]] = {}
         functions: dict[str, tuple[Variable, ...]] = {}
         for fluent, spelling in self._fluents.items():
@@ -96,6 +96,11 @@ class Translation:
             declared = predicates if fluent.type.is_bool_type() else functions
             declared[spelling] = self._declare(fluent.signature)
         actions = tuple(map(self._action, self._actions))
+        types = {
+            spelling: (self._types.get(kind.father, OBJECT),)
+            for kind, spelling in self._types.items()
+            if spelling != OBJECT
+        }
         return Domain(name, types, self._typed(self._mentioned), predicates, functions, actions)
 
     def _typed(self, objects: Iterable[Any]) -> dict[str, tuple[str, ...]]:
@@ -106,7 +111,10 @@ class Translation:
         state: dict[Atom, Any] = {}
         for fluent, default in self.source.fluents_defaults.items():
             if not default.is_false():
-                ranges = (self._typed(self.source.objects(p.type)) for p in fluent.signature)
+                ranges = [self._typed(self.source.objects(p.type)) for p in fluent.signature]
+                if prod(map(len, ranges)) > _MAX_DEFAULTS:
+                    cause = f"the default of {fluent.name!r} fills over {_MAX_DEFAULTS:,} values"
+                    raise InputError(cause, hint="drop it, and set the values that are needed")
                 state |= dict.fromkeys(product([self._fluents[fluent]], *ranges), default)
         for node, value in self.source.explicit_initial_values.items():
             if not value.is_false():
@@ -137,12 +145,20 @@ class Translation:
             change = "increase" if effect.is_increase() else "decrease"
             operator = "assign" if effect.is_assignment() else change
             self._doubtful |= any(variable.name not in atom for variable in variables)
+            self._doubtful |= self._may_soar(effect)
             yield Effect(Update(operator, atom, self._expression(effect.value)), when, variables)
             return
         value = self._condition(effect.value)
         for positive, case in ((True, value), (False, negate(value))):
             if case != FALSE:
                 yield Effect(Literal(atom, positive), conjunction((when, case)), variables)
+
+    def _may_soar(self, effect: Any) -> bool:
+        """Numbers that feed on each other can outgrow a float's digits in a few steps."""
+        kind = effect.fluent.type
+        sources = self.source.environment.free_vars_extractor.get(effect.value)
+        unbounded = None in (kind.lower_bound, kind.upper_bound)
+        return unbounded and any(each.fluent() not in self._static for each in sources)
 
     def _bounds(self, kind: Any, effect: Effect) -> Iterator[Condition]:
         """Yield the preconditions that keep a number within the bounds of its type."""
@@ -167,9 +183,13 @@ class Translation:
         return 1
 
     def _declare(self, variables: Iterable[Any]) -> tuple[Variable, ...]:
-        return tuple(
-            Variable(self._variable(each), (self._types[each.type],)) for each in variables
-        )
+        return tuple(Variable(self._variable(each), (self._type(each.type),)) for each in variables)
+
+    def _type(self, kind: Any) -> str:
+        """A problem does not list a type that only a quantifier uses."""
+        if kind not in self._types:
+            self._types[kind] = spell(kind.name, {OBJECT, *self._types.values()})
+        return self._types[kind]
 
     def _variable(self, variable: Any) -> str:
         if variable not in self._variables:
@@ -179,11 +199,11 @@ class Translation:
     def _term(self, node: Any) -> str:
         if node.is_object_exp():
             self._mentioned[node.object()] = None
-            return self._objects[node.object()]
+            return _name(self._objects, node.object())
         return self._variable(node.parameter() if node.is_parameter_exp() else node.variable())
 
     def _atom(self, node: Any) -> Atom:
-        return (self._fluents[node.fluent()], *map(self._term, node.args))
+        return (_name(self._fluents, node.fluent()), *map(self._term, node.args))
 
     def _condition(self, node: Any, depth: int = 0) -> Condition:
         def parts() -> tuple[Condition, ...]:
@@ -228,9 +248,17 @@ class Translation:
         return self._float(node.constant_value())
 
     def _float(self, number: Any) -> float:
+        if abs(number) > _LARGEST:
+            raise InputError("a number is too large for floating point")
         whole = number % 1 == 0 and abs(number) < _LARGEST_WHOLE
         self._doubtful |= not whole
         return int(number) if whole else float(number)
+
+
+def _name(names: dict[Any, str], thing: Any) -> str:
+    if thing not in names:
+        raise InputError(f"{thing.name!r} is used, but was never added to the problem")
+    return names[thing]
 
 
 def _type_names(types: Sequence[Any]) -> dict[Any, str]:
