@@ -64,6 +64,11 @@ class Desire:
         return True
 
     def __str__(self) -> str:
+        return self._text
+
+    @cached_property
+    def _text(self) -> str:
+        """Kept, since a traced agent names its whole goal at every choice."""
         return str(conjunction(self.parts))
 
 
