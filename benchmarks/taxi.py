@@ -44,10 +44,8 @@ def main():
         runs.append(json.loads(output) | {"cpu": round(cpu, 1)})
         print(f"seed {seed}: {runs[-1]}", flush=True)
     for name in runs[0]:
-        column = [run[name] for run in runs]
-        print(
-            f"{name:12} median {statistics.median(column):g} ({min(column):g} to {max(column):g})"
-        )
+        column = sorted(run[name] for run in runs)
+        print(f"{name:12} median {statistics.median(column):g} ({column[0]:g} to {column[-1]:g})")
     print(f"optimal mean return {optimal_return(options.rainy):.3f}")
 
 

@@ -1,4 +1,4 @@
-"""MiniGrid's DoorKey: learn the actions and then plans on a small grid, and use them on a large one.
+"""MiniGrid's DoorKey: learn actions and plans on a small grid, and use them on a large one.
 
 python examples/door_key.py [--seed N] [--show-plans] [--json]
 

@@ -36,7 +36,7 @@ class ActionModel:
         return [experience.action for experience in self._experience.values()]
 
     def observe(self, before: Iterable[Atom], action: Atom, after: Iterable[Atom]) -> bool:
-        """Take in one step, and return whether it surprises the last model that was asked for.
+        """Take in one step, and return whether the last model that was asked for is now outdated.
 
         The states list every fact that holds. An action that failed leaves the state as it was.
         """
@@ -49,7 +49,8 @@ class ActionModel:
         if len(action) - 1 != (arity := len(experience.action.parameters)):
             raise InputError(f"{action[0]!r} takes {arity} arguments, got {show(action)}")
         old, new = self._situation(before), self._situation(after)
-        return experience.add(old, action[1:], Delta(old.facts - new.facts, new.facts - old.facts))
+        experience.add(old, action[1:], Delta(old.facts - new.facts, new.facts - old.facts))
+        return any(each.surprised for each in self._experience.values())
 
     def domain(self, bold: bool = False) -> Domain:
         """Return the vocabulary with the actions as learned. One that never did anything is gone.
@@ -80,7 +81,10 @@ class ActionModel:
                 if atom[0] not in predicates or len(predicates[atom[0]]) != len(atom) - 1:
                     hint = did_you_mean(atom[0], predicates.keys() - {atom[0]})
                     raise InputError(f"{show(atom)} fits no predicate of the domain", hint=hint)
-            self._situations[state] = Situation(state, self.vocabulary)
+            situation = self._situations[state] = Situation(state, self.vocabulary)
+            plural = {name for name, table in situation.tables.items() if len(table) > 1}
+            for experience in self._experience.values():
+                experience.drop_roles(plural)
         return self._situations[state]
 
 
@@ -93,21 +97,28 @@ class _Experience:
         self.changes: dict[object, Change] = {}
         self.rules: list[Rule] = []
         self.hazards: list[Action] = []
+        self.plural: set[str] = set()  # Predicates that have had two facts at once.
         self.tries = 1
         self.stale = self.surprised = False
 
-    def add(self, situation: Situation, arguments: tuple[str, ...], delta: Delta) -> bool:
+    def drop_roles(self, plural: set[str]) -> None:
+        if not plural <= self.plural:
+            self.plural |= plural
+            for change in self.changes.values():
+                change.drop_roles(plural)
+            self.rules, self.surprised = [], True
+
+    def add(self, situation: Situation, arguments: tuple[str, ...], delta: Delta) -> None:
         trial = self.trials.setdefault((situation, arguments), Trial(situation, arguments))
         trial.outcomes[delta] += 1
         foretold = {each for rule in self.rules for each in rule.foretells(trial)} or {NOTHING}
-        surprising = foretold != {delta}
+        surprising = foretold != {delta} or (self.tries == 1 and len(trial.outcomes) > 1)
         if surprising and delta != NOTHING:
             cases = (case for change in self.changes.values() for case in change.cases(trial))
             if all(case.delta != delta for case in cases):
-                change = Change(self.action, trial, delta)
+                change = Change(self.action, trial, delta, self.plural)
                 self.changes.setdefault((change.deleted, change.added), change)
         self.stale, self.surprised = True, self.surprised or surprising
-        return surprising
 
     def fit(self) -> None:
         """Keep the surest rules. One whose successes lie where a surer one applies is a slip."""

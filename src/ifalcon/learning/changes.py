@@ -90,7 +90,7 @@ class Case(NamedTuple):
 class Change:
     """An outcome of an action. Objects that it touches and the action does not name are hidden."""
 
-    def __init__(self, action: Action, trial: Trial, delta: Delta) -> None:
+    def __init__(self, action: Action, trial: Trial, delta: Delta, plural: Iterable[str]) -> None:
         self.action, self.domain = action, trial.situation.domain
         names = dict(zip(reversed(trial.arguments), reversed(action.variables), strict=True))
         self.hidden: dict[str, Variable] = {}
@@ -104,7 +104,13 @@ class Change:
         )
         self.bits: dict[Atom, int] = {}
         self._cases: dict[Trial, list[Case]] = {}
-        self._spoken_for = {atom[0] for atom in self.deleted}
+        self._roleless = {*plural, *(atom[0] for atom in self.deleted)}
+
+    def drop_roles(self, predicates: Iterable[str]) -> None:
+        """Stop taking these predicates to have one fact. All codes are void afterwards."""
+        self._roleless.update(predicates)
+        self.bits.clear()
+        self._cases.clear()
 
     @cached_property
     def loose(self) -> list[Variable]:
@@ -136,7 +142,7 @@ class Change:
         roles = {
             name: term
             for name, term in situation.roles.items()
-            if name[1:].partition(" ")[0] not in self._spoken_for
+            if name[1:].partition(" ")[0] not in self._roleless
         }
         for binding in islice(self._bindings(trial), _BINDINGS):
             deleted, added = (

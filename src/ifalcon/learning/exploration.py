@@ -79,7 +79,7 @@ class Exploration:
         self._since = 0
 
     def revise(self, domain: Domain) -> None:
-        """Take note of a new model. An action with parameters names its objects, and needs no view."""
+        """Take note of a new model. Actions that name their objects need no views."""
         self.unreachable.clear()
         if not any(action.parameters for action in self.model.unknown):
             self._views = views(domain)

@@ -77,7 +77,8 @@ def induce(change: Change, trials: Iterable[Trial], tries: int) -> list[Rule]:
     rules = []
     for template in _templates(hits, firm, (1 << len(change.bits)) - 1):
         codes = _literals(change, template)
-        needed = _needed(codes, failures, tries)
+        bars = {literal: 1 if _is_plain(literal, change) else tries for literal in codes}
+        needed = _needed(codes, failures, bars)
         test = _all_of(codes[literal] for literal in needed)
         counts = (sum(n for held, n in c.items() if test.admits(held)) for c in (hits, misses))
         rules.append(Rule(change, tuple(codes), tuple(needed), test, *counts))
@@ -122,8 +123,15 @@ def _literals(change: Change, template: Template) -> dict[Literal, Template]:
     return {Literal(atom, not off): code for _, off, atom, code in sorted(found)}
 
 
-def _needed(codes: dict[Literal, Template], failures: dict[int, int], tries: int) -> list[Literal]:
-    """Choose few literals that rule out the failures, each more of them than luck explains."""
+def _is_plain(literal: Literal, change: Change) -> bool:
+    """Facts about an action's own objects alone are few, so seldom common to successes by luck."""
+    return literal.positive and set(literal.atom[1:]) <= set(change.action.variables)
+
+
+def _needed(
+    codes: dict[Literal, Template], failures: dict[int, int], bars: dict[Literal, int]
+) -> list[Literal]:
+    """Choose few literals that rule out the failures, each at least as many as its bar."""
 
     def ruled_out(literal: Literal, cases: Iterable[int]) -> int:
         on, off = codes[literal]
@@ -133,11 +141,11 @@ def _needed(codes: dict[Literal, Template], failures: dict[int, int], tries: int
         return list(filter(_all_of(codes[literal] for literal in literals).admits, failures))
 
     chosen: list[Literal] = []
-    while codes and (left := admitted(chosen)):
-        best = max(codes, key=lambda literal: ruled_out(literal, left))
-        if ruled_out(best, left) < tries:
+    while left := admitted(chosen):
+        gains = {c: gain for c in codes if (gain := ruled_out(c, left)) >= bars[c]}
+        if not gains:
             break
-        chosen.append(best)
+        chosen.append(max(gains, key=gains.__getitem__))
     for literal in list(chosen):
         if not ruled_out(literal, admitted(other for other in chosen if other != literal)):
             chosen.remove(literal)
