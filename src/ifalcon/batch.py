@@ -136,8 +136,11 @@ class _Folder:
         file, problem = self.path / f"{name}.plan", self._domain + source
         written = None
         if plan:
-            _make_folder(file.parent)
-            write_text(file, plan)
+            try:
+                _make_folder(file.parent)
+                write_text(file, plan)
+            except InputError as error:  # Its name may be too long, or taken by a folder.
+                return _refused(error)
             row, written = row._replace(plan=f"{name}.plan"), digest(plan)
         match self.journal.entries.get(name):
             case [earlier, _, str(ours), _] if not plan and ours == self._stored(name):
@@ -195,5 +198,6 @@ def _make_folder(path: Path) -> None:
 
 def _cell(value: str | float | None) -> str:
     if isinstance(value, str):
-        return value.encode(errors="replace").decode()  # A path may hold bytes that are no text.
+        # A path may hold bytes that are no text, or a carriage return that would start a new row.
+        return "".join(each if each.isprintable() else "?" for each in value)
     return "" if value is None else numeral(value)

@@ -49,6 +49,23 @@ def test_a_bad_problem_loses_only_itself_and_its_name_stays_text():
     assert "6 solved, 2 bad input" in result.stderr
 
 
+def test_a_line_break_in_a_name_starts_no_row():
+    solve("out", ["gone\r=1+1"])
+
+    assert [row["problem"] for row in summary("out")] == ["gone?=1+1"]
+
+
+def test_a_plan_that_cannot_be_written_loses_only_itself():
+    Path("out/p4.plan").mkdir(parents=True)
+
+    failed = [row for row in solve("out") if row.status != "solved"]
+
+    assert [(row.problem, row.status) for row in failed] == [("p4.pddl", "bad_input")]
+    assert "p4.plan: cannot write" in failed[0].message
+    Path("out/p4.plan").rmdir()
+    assert solved_anew("out") == ["p4.pddl"]
+
+
 def test_a_second_run_picks_up_where_the_first_stopped():
     def stop(row, _):
         if row.problem == FILES[1]:
