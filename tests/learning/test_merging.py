@@ -165,6 +165,15 @@ def test_the_command_reports_conflicts_or_settles_them(merge):
     assert len(ifalcon.read_library("all").orders) > len(ifalcon.read_library("bad").orders)
 
 
+def test_the_output_may_not_be_a_pddl_file_that_was_given(merge):
+    Path("domain.pddl").write_text(text := bundled.domain_text("warehouse"))
+    Path("p.pddl").write_text(bundled.problem_text("warehouse", 3))
+
+    result = merge("good p.pddl --domain domain.pddl --output domain.pddl")
+
+    assert (result.exit_code, Path("domain.pddl").read_text()) == (2, text)
+
+
 def test_merging_into_one_of_the_libraries_counts_its_record_once(merge):
     before = [plan.record.successes for plan in ifalcon.read_library("good")]
     Path("copy").write_text(Path("good").read_text())

@@ -30,6 +30,9 @@ def command(
     tasks = [path for path in paths if path.lower().endswith(".pddl")]
     if bool(tasks) != bool(domain):
         raise click.UsageError("Rehearsal needs both --domain and problems named *.pddl.")
+    target = Path(output).resolve()
+    if domain and any(Path(path).resolve() == target for path in (domain, *tasks)):
+        raise InputError("the output would replace this PDDL file", Position(output))
     sources = [(path, read_library(path)) for path in paths if path not in tasks]
     problems = []
     if domain:
@@ -43,7 +46,7 @@ def command(
             raise InputError(cause, Position(path), "merge those of one domain")
     with progress("merging"):
         merger = merge_libraries([each for _, each in sources], problems, time_limit=time_limit)
-    target, merged = Path(output).resolve(), merger.library
+    merged = merger.library
     own = [library for path, library in sources if Path(path).resolve() == target]
     if own:  # Keep what a learner has stored there meanwhile.
         merged = update_library(output, own[0], merged)
