@@ -57,7 +57,10 @@ def exercises(problem, rng, count, steps=1500):
 def learn_library(folders, seconds):
     """Learn from the smallest initial state. No goals file and no observations are opened."""
     problem = template(min(folders, key=lambda each: (each / "template.pddl").stat().st_size))
-    return ifalcon.learn(exercises(problem, random.Random(0), 30), time_limit=seconds).library
+    training = ifalcon.learn(exercises(problem, random.Random(0), 30), time_limit=seconds)
+    if not training.finished:
+        print(f"{problem.domain.name}: learning ran out of time, so another run may differ")
+    return training.library
 
 
 def count_literals(goals, actions):
@@ -116,7 +119,7 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--domains", nargs="+", help="all of them by default")
     parser.add_argument("--every", type=int, default=11, help="0 times nothing")
-    parser.add_argument("--learning-seconds", type=float, default=30)
+    parser.add_argument("--learning-seconds", type=float, default=60)
     parser.add_argument("--libraries", type=Path, help="keep the libraries here, and reuse them")
     arguments = parser.parse_args()
     by_share, by_domain, times = defaultdict(list), defaultdict(list), defaultdict(list)

@@ -100,6 +100,22 @@ def test_undoing_a_goal_counts_against_it():
     assert first < second
 
 
+def test_a_needed_step_counts_even_if_the_steps_missed_before_it_seem_wasted():
+    domain = ifalcon.parse_domain(
+        """(define (domain shed) (:predicates (key) (torch) (open) (oil) (lit) (fed))
+        (:action find-key :effect (key)) (:action find-torch :effect (torch))
+        (:action unlock :precondition (key) :effect (open))
+        (:action buy-oil :effect (oil)) (:action feed :effect (fed))
+        (:action draw-oil :precondition (and (open) (torch)) :effect (oil))
+        (:action light :precondition (oil) :effect (lit)))"""
+    )
+    problem = ifalcon.parse_problem("(define (problem p) (:domain shed) (:goal (and)))", domain)
+
+    lit, fed = watching(["(draw-oil)"], ["(lit)", "(fed)"], problem).scores
+
+    assert lit > 5 * fed
+
+
 def test_an_action_climbs_through_plans_to_a_goal_without_any_problem():
     recognizer = watching(["(collect r q t d)"], problem=None, plans=PLANS)
     forecast = recognizer.forecast()

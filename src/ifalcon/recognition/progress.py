@@ -15,7 +15,9 @@ from ifalcon.model.logic import Condition
 from ifalcon.recognition.relaxed import RelaxedPlanner, ground_for, members
 
 # Weights in the log-likelihood, the same in every domain.
-_USEFUL = 3.0  # Of an observation that, with the steps it implies, is all on the way to the goal.
+_USEFUL = 1.5  # Of an observation that, with the steps it implies, is all on the way to the goal.
+_SUBGOAL = 1.5  # Of one that is the first to give a fact that the goal's relaxed plan needs.
+_GOAL = 0.8  # Of one that makes a part of the goal true.
 _COVERAGE = 1.5
 _UNDONE = 0.3  # Of each step that has to be taken again.
 _UNFINISHED = 0.3  # The chance that the observations stop before the agent does.
@@ -37,7 +39,7 @@ class Progress:
         self._ever = set(self._planner.start)  # The facts that have held.
         self._still = set(self._ever)  # Those of them that no observed action has since undone.
         self._seen = self._taken = 0  # Steps observed; and with those implied.
-        self._useful = [0.0] * len(goals)
+        self._merits = [0.0] * len(goals)  # The terms that are sums over the observations.
         self._explored: frozenset[int] | None = None
         self.distances = self._distances_from(self._ever)
 
@@ -56,31 +58,35 @@ class Progress:
         if not ways:
             return None
         action, implied = min(ways, key=lambda way: planner.length(way[1]))
-        self._take(action, implied)
+        subgoals = list(map(self._subgoals, self._goals))
+        ever, still = set(self._ever), set(self._still)
+        given = self._take(action, implied)
         steps = 1 + planner.length(implied)
         self._seen, self._taken = self._seen + 1, self._taken + steps
         before, self.distances = self.distances, self._distances_from(self._ever)
-        # Relaxed plans are not the shortest, so a difference of two may overshoot either way.
-        nearer = [
-            min(old - new, steps) if old > new else 0
-            for old, new in zip(before, self.distances, strict=True)
-        ]
-        # As a share, so that a spurious action far from the agent's path counts no more than once.
-        self._useful = [
-            sum_ + gain / steps for sum_, gain in zip(self._useful, nearer, strict=True)
-        ]
+        nearer = []
+        for place, (old, new) in enumerate(zip(before, self.distances, strict=True)):
+            # Relaxed plans are not the shortest, so a difference of two may overshoot either way.
+            gain = min(old - new, steps) if old > new else 0
+            needed = not subgoals[place].isdisjoint(given - ever)
+            self._merits[place] += (
+                _USEFUL * gain / steps  # So a spurious action, however far off, counts only once.
+                + _SUBGOAL * needed
+                + _GOAL * (not (given - still).isdisjoint(self._goals[place]))
+            )
+            nearer.append(max(gain, int(needed)))
         return nearer
 
     def log_likelihoods(self) -> list[float]:
         """Return how well each goal explains the observations, up to a constant."""
         now = self._distances_from(self._still)
         return [
-            _USEFUL * useful
+            merit
             + _COVERAGE * self._coverage(left)
             - _UNDONE * min(max(again - left, 0), self._taken + left)
             if left < math.inf
             else -math.inf
-            for useful, left, again in zip(self._useful, self.distances, now, strict=True)
+            for merit, left, again in zip(self._merits, self.distances, now, strict=True)
         ]
 
     def _coverage(self, left: float) -> float:
@@ -97,7 +103,13 @@ class Progress:
         """Return the log of the number of ways to draw the steps seen, in order, from a plan."""
         return math.lgamma(length + 1) - math.lgamma(length - self._seen + 1)
 
-    def _take(self, action: int, implied: list[int]) -> None:
+    def _subgoals(self, goal: list[int]) -> set[int]:
+        """Return the facts that a goal and its relaxed plan need, as last explored."""
+        needs = self._planner.task.needs
+        return set(goal).union(*(members(needs, rule) for rule in self._planner.plan(goal) or ()))
+
+    def _take(self, action: int, implied: list[int]) -> set[int]:
+        """Move on past an action, and return the facts that it gives."""
         task = self._planner.task
         # The implied steps are a guess, so what they would undo is left alone.
         held = {fact for rule in implied for fact in members(task.gives, rule)}
@@ -114,6 +126,7 @@ class Progress:
         self._still -= {~change if change < 0 else task.negation[change] for change in changes}
         self._still |= given
         self._ever |= held | given
+        return given
 
     def _distances_from(self, facts: Collection[int]) -> list[float]:
         self._explore(facts)

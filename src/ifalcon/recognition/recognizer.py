@@ -23,7 +23,7 @@ from ifalcon.search.budget import Budget
 if TYPE_CHECKING:
     from ifalcon.recognition.progress import Progress
 
-NAMED = 0.55
+NAMED = 0.53
 """A goal is named if its score is at least this share of the highest."""
 
 _SPURIOUS = 0.05  # What is left to a goal that an observation does not activate; the best has 1.
