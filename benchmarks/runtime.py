@@ -13,9 +13,7 @@ import argparse
 import gc
 import io
 import json
-import resource
-import subprocess
-import sys
+import statistics
 import tempfile
 import time
 from collections.abc import Callable
@@ -24,9 +22,9 @@ from itertools import pairwise
 from pathlib import Path
 
 import psutil
+from harness import IFALCON, judge, measure, natural
 
-from ifalcon import Agent, Team, parse_domain, parse_library, read_domain, read_problem, validate
-from ifalcon.pddl import read_plan
+from ifalcon import Agent, Team, parse_domain, parse_library
 
 DOMAIN = """
 (define (domain countdown)
@@ -40,7 +38,7 @@ CHAIN = """
 (:plan descend :goal (level ?to) :when (and (level ?a) (above ?a ?b))
   :body ((descend ?a ?b) (achieve (level ?to))))
 """
-REPEATS = 5
+SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -49,8 +47,10 @@ class Case:
     plans: int = 0  # Other plans for the same goal, whose contexts do not hold.
     beliefs: int = 0  # Of one predicate. The plan's context asks for the last.
     agents: int = 1
-    turn: int = 1
+    turn: int | None = None
     chain: bool = False  # Each of our levels is an object, so each takes a new binding.
+    sensor: bool = False  # Ours reads a sensor that has no news.
+    repeats: int = 1  # Of agentspeak's countdown, one after another.
     their_levels: int | None = None  # Fewer, where agentspeak would take hours.
 
     def ours(self) -> Callable[[], int]:
@@ -76,6 +76,8 @@ class Case:
         ]
         for agent in agents:
             agent.does("descend" if self.chain else "tick")(tick)
+            if self.sensor:
+                agent.senses(lambda: {"(n)": self.levels - ticks[0]})
         agents[0].cycle.selector.usable()  # Reads the library out, which is part of loading it.
 
         def run() -> int:
@@ -99,7 +101,7 @@ class Case:
             yield
 
         lines = [f"noise(x{k})." for k in range(self.beliefs)]
-        lines += [f"!count({levels})."]
+        lines += ["!main.", f"+!main <- {'; '.join([f'!count({levels})'] * self.repeats)}."]
         lines += [f"+!count(N) : mode(m{k}) <- .tick; !count(N - 1)." for k in range(self.plans)]
         lookup = f"& noise(x{self.beliefs - 1})" if self.beliefs else ""
         lines += [f"+!count(N) : N > 0 {lookup} <- .tick; !count(N - 1).", "+!count(0)."]
@@ -110,21 +112,23 @@ class Case:
 
         def run() -> int:
             environment.run()
-            assert ticks[0] == levels * self.agents
+            assert ticks[0] == levels * self.agents * self.repeats
             return ticks[0]
 
         return run
 
 
 CASES = {
-    "plain": Case(50_000),
+    "plain": Case(20_000),
     "short": Case(1000),
     "chain": Case(20_000, chain=True),
-    "plans": Case(50_000, plans=10_000, their_levels=10),
-    "beliefs": Case(50_000, beliefs=10_000, their_levels=20),
-    "agents": Case(200, agents=1000),
-    "turns": Case(200, agents=1000, turn=32),
+    "sensor": Case(5000, sensor=True),
+    "plans": Case(20_000, plans=10_000, their_levels=5),
+    "beliefs": Case(20_000, beliefs=10_000, their_levels=20),
+    "agents": Case(100, agents=1000, their_levels=20),
+    "lockstep": Case(100, agents=1000, turn=1, their_levels=20),
 }
+PEERS_BEST = Case(1000, repeats=10)  # Agentspeak keeps a frame for each level, and slows with more.
 
 
 def rate(run: Callable[[], int]) -> float:
@@ -134,13 +138,18 @@ def rate(run: Callable[[], int]) -> float:
 
 
 def countdown(arguments: argparse.Namespace) -> None:
-    print(f"{'case':<8} {'ifalcon':>10} {'agentspeak':>11} {'ratio':>8}   best actions per second")
+    """A machine's speed drifts, so each ratio is a median over runs that follow each other."""
+    print("case       ifalcon  agentspeak  to its best  to our plain   (actions/s, and ratios)")
     for name in arguments.cases:
-        case = CASES[name]
-        repeats = REPEATS if name in ("plain", "short") else 2
-        runs = [(rate(case.ours()), rate(case.theirs())) for _ in range(repeats)]
-        ours, theirs = map(max, zip(*runs, strict=True))
-        print(f"{name:<8} {ours:>10,.0f} {theirs:>11,.0f} {ours / theirs:>8,.1f}", flush=True)
+        case, rounds = CASES[name], []
+        for _ in range(arguments.rounds):
+            runs = CASES["plain"].ours(), case.ours(), PEERS_BEST.theirs()
+            plain, ours, best = map(rate, runs)
+            rounds.append((ours, ours / best, ours / plain))
+        ours, to_best, to_plain = map(statistics.median, zip(*rounds, strict=True))
+        theirs = max(rate(case.theirs()) for _ in range(1 if case.their_levels else 3))
+        row = f"{name:<8} {ours:>9,.0f} {theirs:>11,.0f} {to_best:>12.2f} {to_plain:>13.2f}"
+        print(row, flush=True)
 
 
 def memory(_: argparse.Namespace) -> None:
@@ -161,32 +170,35 @@ def memory(_: argparse.Namespace) -> None:
 
 def disturbed(arguments: argparse.Namespace) -> None:
     for name in arguments.domains:
-        folder, seconds, reached = arguments.data / name, [], 0
-        for problem in sorted((folder / "testing" / arguments.level).glob("*.pddl")):
-            for seed in range(arguments.seeds):
-                before = _child_seconds()
-                library = arguments.libraries / f"{name}.plans"
-                reached += _reaches_goal(folder / "domain.pddl", problem, library, seed)
-                seconds.append(_child_seconds() - before)
-        print(f"{name}: {reached} of {len(seconds)} reached, the slowest in {max(seconds):.1f} s")
+        folder, library = arguments.data / name, arguments.libraries / f"{name}.plans"
+        problems = sorted((folder / "testing" / arguments.level).glob("*.pddl"), key=natural)
+        runs = [
+            _disturbed_run(folder / "domain.pddl", problem, library, seed)
+            for problem in problems[:: -arguments.every]
+            for seed in range(arguments.seeds)
+        ]
+        reached, seconds, actions = zip(*runs, strict=True)
+        print(
+            f"{name}: {sum(reached)} of {len(runs)} valid within {SECONDS} s; median "
+            f"{statistics.median(seconds):.1f} s, slowest {max(seconds):.1f} s; "
+            f"up to {max(actions):,} actions",
+            flush=True,
+        )
 
 
-def _reaches_goal(domain: Path, problem: Path, library: Path, seed: int) -> bool:
+def _disturbed_run(
+    domain: Path, problem: Path, library: Path, seed: int
+) -> tuple[bool, float, int]:
     with tempfile.TemporaryDirectory() as folder:
         plan = Path(folder, "plan")
-        options = f"--fail-rate 0.2 --disturb-rate 0.05 --time-limit 30 --seed {seed} --json"
-        command = [sys.executable, "-m", "ifalcon", "run", domain, problem, *options.split()]
-        command += ["--library", library, "--plan-file", plan]
-        result = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
-        if result["status"] != "succeeded":
-            print(f"  {problem.name}, seed {seed}: {result['detail']}")
-            return False
-        return bool(validate(read_problem(problem, read_domain(domain)), read_plan(plan)))
-
-
-def _child_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+        command = [*IFALCON, "run", domain, problem, "--library", library, "--plan-file", plan]
+        command += ["--fail-rate", 0.2, "--disturb-rate", 0.05, "--seed", seed, "--json"]
+        code, output, seconds, _ = measure(command, SECONDS)
+        result = json.loads(output or "{}")
+        reached = code == 0 and seconds <= SECONDS and judge(domain, problem, plan.read_text())
+    if not reached:
+        print(f"  {problem.name}, seed {seed}: {seconds:.1f} s, {result.get('detail')}", flush=True)
+    return reached, seconds, result.get("actions", 0)
 
 
 def main() -> None:
@@ -197,11 +209,13 @@ def main() -> None:
         parsers[command] = commands.add_parser(command.__name__)
         parsers[command].set_defaults(command=command)
     parsers[countdown].add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
+    parsers[countdown].add_argument("--rounds", type=int, default=5)
     option = parsers[disturbed].add_argument
     option("data", type=Path)
     option("libraries", type=Path)
     option("--domains", nargs="+", default=["blocksworld", "ferry", "transport"])
     option("--level", default="medium")
+    option("--every", type=int, default=1, help="take every Nth problem, from the largest")
     option("--seeds", type=int, default=1)
     arguments = parser.parse_args()
     arguments.command(arguments)

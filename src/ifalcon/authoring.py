@@ -1,6 +1,6 @@
 """Domains and plans written in Python.
 
-Every formula here is a string of PDDL, and the builder hands them to the one reader. So the model is
+Every formula here is a string of PDDL, which the builder hands to the one reader. So the model is
 the same as from a file, and text may stand wherever a formula does.
 """
 

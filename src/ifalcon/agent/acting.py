@@ -24,14 +24,24 @@ class Actor:
         dynamics, binding = self.dynamics, course.binding
         if isinstance(step, GroundAction):
             return self.permitted(intention, [step]) if dynamics.applicable(step) else None
+        checked = self.constraints.active or intention.shunned
+        if course.lapped and not checked:
+            known = course.lapped.get(course.cursor)
+            if known and dynamics.applicable(known):
+                return known
         atom = ground(step.atom, binding) if binding else step.atom
-        if self.constraints.active or intention.shunned:  # Checking would disturb a running join.
+        if checked:  # Checking would disturb a running join.
             action = self.permitted(intention, list(dynamics.instances(atom)))
         else:
             action = dynamics.instance(atom)
-        if action is not None and action.arguments != atom[1:]:
+        if action is None:
+            return None
+        if action.arguments != atom[1:]:
             pairs = zip(atom[1:], action.arguments, strict=True)
             binding.update(pair for pair in pairs if is_variable(pair[0]))
+        elif course.laps and course.option and len(binding) == len(course.option.values):
+            if len(self.world.beliefs.domain.alternatives[atom[0]]) == 1:
+                course.lapped = {**(course.lapped or {}), course.cursor: action}
         return action
 
     def permitted(self, intention: Intention, steps: Iterable[GroundAction]) -> GroundAction | None:

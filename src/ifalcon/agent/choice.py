@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ifalcon.agent.estimates import UNPLANNED, UNSEEN, Estimator
 from ifalcon.model.logic import Binding, Condition, substitute
+from ifalcon.model.parts import Parts
 from ifalcon.plans.desire import Agenda, Desire
 from ifalcon.plans.plan import Source
 from ifalcon.plans.recipe import OpenSubgoal, Recipe, Values
@@ -94,6 +95,10 @@ class Chooser:
         ways = self.estimator.completions(subgoal, binding)
         ways = (way for way in ways if not barred(tuple(way.values())))
         return self._cheapest(recipe, ways, place, self._persistence)[0] or None
+
+    def easiest_first(self, ways: list[Parts]) -> list[Parts]:
+        self.estimator.begin(None)
+        return sorted(ways, key=lambda parts: self.estimator.total(parts, _DEPTHS[1]))
 
     def _is_only(self, desire: Desire, vigilance: float | None) -> bool:
         ranking = self.selector.ranking(desire, vigilance)

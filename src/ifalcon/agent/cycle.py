@@ -106,7 +106,7 @@ class Cycle:
         """Load a plan's body, and note that the top frame has tried it."""
         plan = option.candidate.plan
         choice = self._try(intention, intention.frames.top(), option)
-        return Course(plan.body, source or plan.origin, option, option.binding, choice=choice)
+        return Course(plan.body, source or plan.origin, option, option.binding, 0, choice)
 
     def _turn(self, intention: Intention) -> bool:
         """Go once round the cycle, and return whether to pause."""
@@ -171,7 +171,9 @@ class Cycle:
 
     def _post(self, intention: Intention, frame: Frame, course: Course, step: Achieve) -> bool:
         """Post a subgoal, and return whether the frame is at once at the first action of a plan."""
-        assert course.option
+        if course.option is None:
+            self._push(intention, course, Desire(step.goal))
+            return False
         recipe, parts = course.option.candidate.recipe, step.goal
         last = course.cursor == len(course.body)
         if last and recipe.recurs and frame.desire.only and self.profile.recursion:
@@ -186,13 +188,15 @@ class Cycle:
             desire = Desire([substitute(part, course.binding) for part in parts])
         elif not (desire := self._ground.get(key := (recipe, course.cursor))):
             desire = self._ground[key] = Desire(parts)
-        if desire.holds(self.beliefs):
-            return False
+        if not desire.holds(self.beliefs):
+            self._push(intention, course, desire)
+        return False
+
+    def _push(self, intention: Intention, course: Course, desire: Desire) -> None:
         if self.profile.recursion and intention.is_circular(desire, self.beliefs.fingerprint):
             self._refuse(intention, course)
         else:
             stack.push(self, intention, Frame(desire))
-        return False
 
     def _bind_late(self, frame: Frame, course: Course, subgoal: OpenSubgoal) -> bool:
         assert course.option
@@ -223,27 +227,54 @@ class Cycle:
             course.encores -= 1
         else:
             flat = course.cursor > 1 and not option.candidate.recipe.delegates
-            plain = flat and not (frame.borrowed or intention.script or course.stumbled)
-            winner = self._choose(intention, frame.desire) if plain else None
-            if winner != option:
-                frame.borrowed = False
-                stack.release(self, intention, frame, success=True)
-                if winner:
-                    frame.course = self.adopt(intention, winner)
-                    stack.begin(self, intention, frame)
-                return winner is not None and winner.candidate is option.candidate
+            winner = None
+            if flat and not (frame.borrowed or intention.script or course.stumbled):
+                incumbent = (course.laps or course.tail_called) and not frame.misses
+                winner = self._again(intention, frame, option) if incumbent else None
+                winner = winner or self._choose(intention, frame.desire)
+            if winner is not option and winner != option:
+                return self._hand_on(intention, frame, option, winner)
         laps = course.laps = course.laps + 1
         if laps < _LAPS or not laps & (laps - 1):  # Brent's way to notice a loop of any length.
             assert course.choice
             intention.stacked.discard(course.choice)
             course.choice = self._try(intention, frame, option)
-        if course.binding:
+        if len(course.binding) > len(option.values):  # Its actions bound more.
             course.binding = option.binding
         course.resumed, course.repaired = False, 0
         if course.mark[0] is not None:
             course.mark = self.world.mark(), len(intention.history or ())
         intention.cycles += 2
         return True
+
+    def _again(self, intention: Intention, frame: Frame, option: Option) -> Option | None:
+        """Spare a looping plan the whole competition, if it plainly wins. It keeps a tie."""
+        beliefs, desire, (candidate, last) = self.beliefs, frame.desire, option
+        for group in self.selector.ranking(desire):
+            for rival in group:
+                if rival.node == candidate.node:
+                    values = next(candidate.recipe.exact(desire, None, beliefs), None)
+                    choice = candidate.node, values, beliefs.fingerprint
+                    if values is None or choice in frame.tried or choice in intention.stacked:
+                        return None
+                    return option if values == last else Option(candidate, values)
+            for _, _, other, unwanted, unmet in group:
+                if unwanted or unmet or next(other.exact(desire, None, beliefs), None) is not None:
+                    return None
+        return None
+
+    def _hand_on(
+        self, intention: Intention, frame: Frame, option: Option, winner: Option | None
+    ) -> bool:
+        """End a course at its call to itself. A run of calls to one plan is credited once."""
+        same = winner is not None and winner.candidate is option.candidate
+        frame.borrowed = False
+        stack.release(self, intention, frame, success=True, credit=not same)
+        if winner:
+            frame.course = self.adopt(intention, winner)
+            frame.course.tail_called = same
+            stack.begin(self, intention, frame)
+        return same
 
     def _follow(self, intention: Intention, frame: Frame) -> None:
         """Take the choice that worked in rehearsal or, if it is out of place, rehearse again."""
@@ -256,7 +287,8 @@ class Cycle:
                     self, intention, Frame(cue.course.desire, Course(cue.course.body, source))
                 )
                 return
-            if unmet_context(option.candidate.recipe, option.binding, self.beliefs) is None:
+            recipe, foreseen = option.candidate.recipe, cue.state == self.beliefs.fingerprint
+            if foreseen or unmet_context(recipe, option.binding, self.beliefs) is None:
                 frame.course = self.adopt(intention, option, source)
                 frame.course.encores, frame.course.rehearsed = cue.course.laps, cue.course.binding
                 stack.begin(self, intention, frame)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import chain
 from typing import TypeAlias
 
 from ifalcon.model.logic import Atom, Binding, Condition, Literal, ground, substitute
 from ifalcon.model.matching import holds
+from ifalcon.model.parts import Parts, is_compound
 from ifalcon.plans.desire import Desire, kind
 from ifalcon.plans.plan import Do
 from ifalcon.plans.recipe import OpenSubgoal, Recipe
@@ -20,7 +21,7 @@ UNSEEN = 1e7
 UNPLANNED = 1e11
 """The least estimate for work that no plan answers. It is infinite where no route leads."""
 
-_RECURSION = 2.0  # The guess for a subgoal like the plan's own goal, whose depth has no bound.
+_RECURSION = 2.0  # The guess where depth has no bound: a compound goal, or one like the plan's own.
 _EFFORT = 4000  # Plans to look into for one choice.
 
 Moved: TypeAlias = dict[Atom, Atom]
@@ -56,7 +57,7 @@ class Estimator:
                 work += 1
             elif all(name in binding for name in recipe.step_variables[place]):
                 for part in step.goal:
-                    work += self._subgoal(recipe, part, binding, depth, moved)
+                    work += self._subgoal(recipe.kinds, part, binding, depth, moved)
             elif place in late and all(name in binding for name in late[place].given):
                 ways = self.completions(late[place], binding)
                 rests = (self.work(recipe, way, depth, place, dict(moved)) for way in ways)
@@ -64,6 +65,10 @@ class Estimator:
             if work >= UNPLANNED:
                 break
         return work
+
+    def total(self, goals: Parts, depth: int) -> float:
+        """Estimate the work for some ground goals."""
+        return sum(self._subgoal((), goal, {}, depth, {}) for goal in goals)
 
     def completions(self, subgoal: OpenSubgoal, binding: Binding) -> Iterator[Binding]:
         """Yield values for a subgoal's free variables, first those under which it holds."""
@@ -73,7 +78,12 @@ class Estimator:
             yield {**binding, **dict(zip(subgoal.sought, values, strict=True))}
 
     def _subgoal(
-        self, recipe: Recipe, pattern: Condition, binding: Binding, depth: int, moved: Moved
+        self,
+        kinds: Sequence[Hashable],
+        pattern: Condition,
+        binding: Binding,
+        depth: int,
+        moved: Moved,
     ) -> float:
         if isinstance(pattern, Literal):
             atom = ground(pattern.atom, binding)
@@ -86,7 +96,7 @@ class Estimator:
             return 0
         if goal == self._goal:
             return UNPLANNED
-        if kind(goal) in recipe.kinds:
+        if kind(goal) in kinds or is_compound(goal, self.beliefs):
             return _RECURSION
         if not depth:
             return UNSEEN

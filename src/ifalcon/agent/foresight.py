@@ -107,8 +107,8 @@ class _Trial:
         self.places[id(course)] = len(self.cues), intention.actions
         self.written |= course.source is Source.WRITTEN
         if not frame.passing:
-            wanted = intention.frames.top().desire.parts
-            self.cues.append(Cue(len(intention.frames), wanted, course, frame.borrowed))
+            wanted, state = intention.frames.top().desire.parts, self.stage.beliefs.fingerprint
+            self.cues.append(Cue(len(intention.frames), wanted, course, state))
 
     def ended(self, frame: Frame, course: Course, success: bool | None) -> None:
         place, actions = self.places.pop(id(course))

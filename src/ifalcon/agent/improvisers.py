@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from ifalcon.agent.constraints import without
@@ -12,13 +13,16 @@ from ifalcon.agent.intention import Course, Frame, Intention
 from ifalcon.agent.world import Status
 from ifalcon.model.domain import Action, GroundAction
 from ifalcon.model.logic import And, Condition, Literal, Or
+from ifalcon.model.matching import holds
+from ifalcon.model.parts import Parts, alternatives, is_compound
 from ifalcon.plans.desire import Desire
-from ifalcon.plans.plan import Source
+from ifalcon.plans.plan import Achieve, Source
 from ifalcon.search.budget import Outcome
 
 if TYPE_CHECKING:
     from ifalcon.search.lookahead import Lookahead
 
+_WAYS = 200  # To meet one condition, which are compared.
 _SLICE = 256  # States to expand between two looks at the budget.
 
 
@@ -32,6 +36,43 @@ def follow_route(cycle: Cycle, intention: Intention) -> Frame | Status:
             if steps and cycle.actor.permits_path(intention, steps):
                 return Frame(Desire([part]), Course(steps, Source.SEARCHED))
     return Status.FAILED
+
+
+def take_apart(cycle: Cycle, intention: Intention) -> Frame | Status:
+    """Post the easiest of the ways to meet a compound condition that is yet to be tried."""
+    beliefs, frame = cycle.beliefs, intention.frames.top()
+    for part in frame.desire.parts:
+        if is_compound(part, beliefs) and not holds(part, beliefs):
+            ways = [*islice(alternatives(part, beliefs), _WAYS)]
+            for way in cycle.chooser.easiest_first(ways):
+                if subgoal := _subgoal(frame, way, beliefs.fingerprint):
+                    return subgoal
+            break
+    return Status.FAILED
+
+
+def clear_route(cycle: Cycle, intention: Intention) -> Frame | Status:
+    """Post what the first blocked move needs, on the route that ignores obstacles."""
+    frame, routes = intention.frames.top(), cycle.routes
+    place = frame.desire.only
+    if isinstance(place, Literal) and place.positive and routes.is_place(place.atom):
+        source = routes.whereabouts(place.atom)
+        if source and (needs := routes.obstacle(source, place.atom)):
+            return _subgoal(frame, needs, 0) or Status.FAILED
+    return Status.FAILED
+
+
+WITHOUT_SEARCH = (follow_route, clear_route, take_apart)
+"""The improvisers that serve plans, and never ground the problem."""
+
+
+def _subgoal(frame: Frame, parts: Parts, state: int) -> Frame | None:
+    """Return a frame that only posts a subgoal, unless this one has posted it in this state."""
+    choice = -1, tuple(map(str, parts)), state
+    if choice in frame.tried:
+        return None
+    frame.tried.add(choice)
+    return Frame(Desire(parts), Course([Achieve(parts)], Source.SEARCHED, choice=choice))
 
 
 @dataclass(slots=True)
@@ -121,7 +162,7 @@ class Relax:
 
 def is_search(improviser: Improviser) -> bool:
     """Return whether an improviser needs only the model, and so can be run in a rehearsal."""
-    return improviser is follow_route or isinstance(improviser, LookAhead)
+    return improviser in WITHOUT_SEARCH or isinstance(improviser, LookAhead)
 
 
 def _next_parts(frame: Frame) -> Iterable[Condition]:

@@ -61,6 +61,8 @@ class Course:
     resumed: bool = False  # Other work came in between, so it is not to blame if it breaks.
     repaired: int = 0  # The steps up to this one have had their preconditions restored once.
     laps: int = 0  # How often it has ended by calling itself, and begun again.
+    tail_called: bool = False  # Its own plan called it, with another binding.
+    lapped: dict[int, GroundAction] | None = None  # The steps that are the same in each lap.
     encores: int = 0  # How many more laps were rehearsed.
     rehearsed: dict[str, str] | None = None  # The binding with which it ended in rehearsal.
 
@@ -110,7 +112,7 @@ class Cue(NamedTuple):
     depth: int
     wanted: tuple[Condition, ...]
     course: Course
-    borrowed: bool
+    state: int  # The fingerprint of the beliefs at the time.
 
 
 class Observer(Protocol):
@@ -172,7 +174,7 @@ class Intention:
         for frame in islice(reversed(self.frames), _CIRCLE):
             if not (frame.course and frame.course.choice and frame.course.choice[2] == state):
                 break
-            if frame.desire.parts == subgoal.parts:
+            if frame.desire.parts == subgoal.parts and frame.course.option:
                 return True
         return False
 

@@ -69,7 +69,7 @@ def rejections(
     beliefs = cycle.beliefs
     unmet = (part for part in frame.desire.parts if not holds(part, beliefs))
     wanted = chosen.goal if chosen else list(islice(unmet, MAX_RIVALS))
-    rivals = ((c, b) for c, b in _rivals(cycle, wanted) if not chosen or c.node != chosen[0].node)
+    rivals = _rivals(cycle, wanted, chosen.candidate.node if chosen else None)
     found = []
     for (node, plan, recipe, _, _), binding in islice(rivals, MAX_RIVALS):
         if (part := unmet_context(recipe, binding, beliefs)) is not None:
@@ -119,9 +119,13 @@ def _fails(part: Condition, beliefs: Beliefs) -> str:
     return f"{part} {'is unknown' if unknown else 'does not hold'}"
 
 
-def _rivals(cycle: Cycle, wanted: Sequence[Condition]) -> Iterator[tuple[Candidate, Binding]]:
+def _rivals(
+    cycle: Cycle, wanted: Sequence[Condition], chosen: int | None
+) -> Iterator[tuple[Candidate, Binding]]:
     for part in wanted:
         for candidate in cycle.selector.of_kind(kind(part)):
+            if candidate.node == chosen:
+                continue
             fits = (unify(goal, part, {}) for goal in candidate.plan.goal)
             if (binding := next((fit for fit in fits if fit is not None), None)) is not None:
                 yield candidate, binding

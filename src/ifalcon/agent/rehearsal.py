@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ifalcon.agent.cycle import Cycle, Improviser
-from ifalcon.agent.improvisers import follow_route
+from ifalcon.agent.improvisers import WITHOUT_SEARCH
 from ifalcon.agent.profile import Profile
 from ifalcon.agent.world import Rehearsal
 from ifalcon.model.beliefs import Beliefs
 from ifalcon.model.domain import Problem
-from ifalcon.model.logic import Atom, Literal, conjuncts
+from ifalcon.model.logic import And, Atom, Literal
+from ifalcon.model.parts import requirements
 from ifalcon.plans.library import Library
 
 REHEARSING = Profile(reinforce=False, max_failures=60, max_bindings=3, max_actions=1_000_000)
@@ -23,9 +24,9 @@ class Stage:
     """A problem's world. It keeps its compiled joins from one rehearsal to the next."""
 
     def __init__(self, problem: Problem) -> None:
-        self.problem = problem
-        self.goals = conjuncts(problem.goal)
         self.beliefs = Beliefs.of(replace(problem, facts=_least_capable_first(problem)))
+        self.goals = requirements(problem.goal, self.beliefs)
+        self.problem = replace(problem, goal=And(self.goals))
         self.world = Rehearsal(self.beliefs)
         self.dynamics = self.world.dynamics
         self._start = self.beliefs.mark()
@@ -42,7 +43,7 @@ class Stage:
     def cycle(
         self,
         library: Library,
-        improvisers: Sequence[Improviser] = (follow_route,),
+        improvisers: Sequence[Improviser] = WITHOUT_SEARCH,
         profile: Profile = REHEARSING,
         seed: int = 0,
     ) -> Cycle:

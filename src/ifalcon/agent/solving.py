@@ -5,15 +5,16 @@ from __future__ import annotations
 import math
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from ifalcon.agent.cycle import Improviser
-from ifalcon.agent.improvisers import LookAhead, follow_route
+from ifalcon.agent.improvisers import WITHOUT_SEARCH, LookAhead
 from ifalcon.agent.intention import Deed
 from ifalcon.agent.profile import Profile
 from ifalcon.agent.rehearsal import REHEARSING, Stage
 from ifalcon.agent.shortening import Shortener
 from ifalcon.agent.world import Status
+from ifalcon.display import paragraph, table
 from ifalcon.model.domain import GroundAction, Problem
 from ifalcon.pddl import format_plan
 from ifalcon.plans.desire import Desire
@@ -36,7 +37,7 @@ class Solution:
     """How solving ended. Unless the outcome is SOLVED there are no steps, and the cost is None."""
 
     outcome: Outcome
-    deeds: tuple[Deed, ...] = ()
+    deeds: tuple[Deed, ...] = field(default=(), repr=False)
     cost: float | None = None
 
     def __bool__(self) -> bool:
@@ -70,6 +71,14 @@ class Solution:
             return f"; {self.outcome.name.lower().replace('_', ' ')}\n"
         return format_plan(self.steps, self.cost)
 
+    def _repr_html_(self) -> str:
+        if self.cost is None:
+            return paragraph(self.outcome.name.capitalize().replace("_", " "))
+        shares = f"{self.steps_from_plans:,} from plans, {self.steps_from_search:,} from search"
+        rows = ((number, deed.step, deed.source) for number, deed in enumerate(self.deeds, 1))
+        steps = table(("step", "action", "source"), rows, len(self.deeds))
+        return paragraph(f"Solved at a cost of {self.cost:,.15g}. Steps: {shares}") + steps
+
 
 class Solver:
     """The work on one problem. It never changes the library."""
@@ -83,7 +92,9 @@ class Solver:
         trail = self.rehearse(budget)
         if not self.best and len(self.library):
             repair = LookAhead(_REPAIR_EXPANSIONS, piecemeal=True)
-            trail = self._follow(trail, _share(budget, _RESCUE), (follow_route, repair), _REPAIRING)
+            trail = self._follow(
+                trail, _share(budget, _RESCUE), (*WITHOUT_SEARCH, repair), _REPAIRING
+            )
         if not self.best:
             self.search(budget, trail)
         return self.best
@@ -167,7 +178,7 @@ class Solver:
         self,
         trail: Sequence[Deed],
         budget: Budget,
-        improvisers: Sequence[Improviser] = (follow_route,),
+        improvisers: Sequence[Improviser] = WITHOUT_SEARCH,
         profile: Profile = REHEARSING,
         shuffled: bool = False,
     ) -> list[Deed]:

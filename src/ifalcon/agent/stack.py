@@ -160,14 +160,16 @@ def begin(cycle: Cycle, intention: Intention, frame: Frame) -> None:
         intention.observer.began(intention, frame, course)
 
 
-def release(cycle: Cycle, intention: Intention, frame: Frame, success: bool | None) -> None:
+def release(
+    cycle: Cycle, intention: Intention, frame: Frame, success: bool | None, credit: bool = True
+) -> None:
     """End a frame's course: credit its plan and, if it failed, undo it where that can be."""
     course, frame.course = frame.course, None
     if course is None:
         return
     if course.choice:
         intention.stacked.discard(course.choice)
-        if cycle.profile.reinforce and course.choice[0] in cycle.library.weights:
+        if credit and cycle.profile.reinforce and course.choice[0] in cycle.library.weights:
             if course.stumbled and success is not False:  # Retries must not hide a flaky plan.
                 cycle.library.reinforce(course.choice[0], False)
             if success or (success is False and (course.stumbled or not course.resumed)):

@@ -28,9 +28,9 @@ class Outline(NamedTuple):
     action: Action
     effect: Effect
     context: Sequence[Condition]
-    subgoals: Sequence[Literal]
+    subgoals: Sequence[Condition]
     incidental: Sequence[Condition]
-    destinations: Mapping[Literal, list[str]]  # Places to travel to, with their open variables.
+    destinations: Mapping[Condition, list[str]]  # Places to travel to, with their open variables.
 
 
 def draft_plan(

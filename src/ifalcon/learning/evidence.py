@@ -27,6 +27,7 @@ from ifalcon.model.logic import (
     is_variable,
     leaves,
     negate,
+    substitute,
 )
 from ifalcon.plans.plan import Plan
 
@@ -67,10 +68,10 @@ class _Experience:
     """All that has been seen of one effect of one action."""
 
     own: _Template = field(default_factory=_Template)
-    needs: dict[Literal, _Template] = field(default_factory=dict)  # Pulled up, by subgoal.
-    variants: dict[tuple[tuple[Literal, ...], Hashable], _Template] = field(default_factory=dict)
+    needs: dict[Condition, _Template] = field(default_factory=dict)  # Pulled up, by subgoal.
+    variants: dict[tuple[tuple[Condition, ...], Hashable], _Template] = field(default_factory=dict)
     incidental: dict[Condition, None] = field(default_factory=dict)
-    precedence: dict[tuple[Literal, Literal], int] = field(default_factory=dict)
+    precedence: dict[tuple[Condition, Condition], int] = field(default_factory=dict)
     places: dict[Literal, None] = field(default_factory=dict)
     ambiguous: dict[str, None] = field(default_factory=dict)
 
@@ -112,7 +113,7 @@ class Evidence:
         return Candidates(general, _distinct(special, general))
 
     def _observe(self, run: Run, node: Explanation) -> None:
-        action, effect, _ = node.cause
+        action, effect, *_ = node.cause
         seen = self._ways.setdefault((action, effect), _Experience())
         steps, subgoals = len(node.times), tuple(node.subgoals)
         seen.own.learn(node.context, steps)
@@ -121,7 +122,7 @@ class Evidence:
         hops: list[Condition] = []
         for number, (subgoal, child) in enumerate(node.subgoals.items()):
             needs = list(self._needs(run, node, subgoal, child, [node.goal.atom[0]]))
-            if child and child.travel:
+            if child and child.travel and isinstance(subgoal, Literal):
                 seen.places[subgoal] = None
                 hops += needs
                 needs = []
@@ -142,16 +143,18 @@ class Evidence:
         self,
         run: Run,
         root: Explanation,
-        subgoal: Literal,
+        subgoal: Condition,
         child: Explanation | None,
         above: list[str],
     ) -> Iterator[Literal]:
         """Yield what a subgoal relied on that already held when work on `root` began."""
-        if child is None or child.far or len(above) > _PULL_DEPTH or subgoal.atom[0] in above:
+        if child is None or not isinstance(subgoal, Literal):
+            return
+        if child.far or len(above) > _PULL_DEPTH or subgoal.atom[0] in above:
             return
         if child.travel and len(above) > 1:
             return
-        action, effect, binding = child.cause
+        action, effect, binding, _ = child.cause
         renaming = dict(zip(child.goal.atom[1:], subgoal.atom[1:], strict=True))
         renaming = {old: new for old, new in renaming.items() if is_variable(old)}
         renaming |= _same_links(root, child, renaming, run.beliefs.domain.changing)
@@ -168,12 +171,12 @@ class Evidence:
                 yield instance(need, renaming)
         for need, grandchild in child.subgoals.items():
             deeper = [*above, subgoal.atom[0]]
-            yield from self._needs(run, root, instance(need, renaming), grandchild, deeper)
+            yield from self._needs(run, root, substitute(need, renaming), grandchild, deeper)
 
     def _plan(
         self,
         way: _Way,
-        subgoals: Sequence[Literal],
+        subgoals: Sequence[Condition],
         context: list[Condition],
         template: _Template,
         steps: float,
@@ -237,8 +240,8 @@ def _side_effects(way: _Way, seen: _Experience, changing: frozenset[str]) -> lis
     ]
 
 
-def _majority_order(seen: _Experience) -> tuple[Literal, ...]:
-    def wins(subgoal: Literal) -> tuple[int, bool]:
+def _majority_order(seen: _Experience) -> tuple[Condition, ...]:
+    def wins(subgoal: Condition) -> tuple[int, bool]:
         count = seen.precedence.get
         ahead = sum(count((subgoal, s), 0) > count((s, subgoal), 0) for s in seen.needs)
         return -ahead, subgoal in seen.places

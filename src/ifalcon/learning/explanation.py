@@ -12,14 +12,16 @@ from ifalcon.model.dynamics import Dynamics
 from ifalcon.model.logic import (
     TRUE,
     Binding,
-    Comparison,
     Condition,
     Literal,
     conjuncts,
+    free_variables,
     ground,
     is_variable,
+    substitute,
 )
 from ifalcon.model.moves import positions
+from ifalcon.model.parts import is_compound, support
 
 _LOOK_BACK = 4  # Goals, since work on several may be interleaved.
 _MAX_DEPTH = 60  # A deeper recursion only repeats what is above it.
@@ -31,6 +33,7 @@ class Cause(NamedTuple):
     action: Action
     effect: Effect
     binding: Binding
+    supports: dict[Condition, list[Literal]]  # What its compound needs rested on.
 
 
 @dataclass(eq=False)
@@ -47,7 +50,7 @@ class Explanation:
     travel: bool = False
     far: bool = False  # Travel of more than one move.
     context: list[Condition] = field(default_factory=list)
-    subgoals: dict[Literal, Explanation | None] = field(default_factory=dict)
+    subgoals: dict[Condition, Explanation | None] = field(default_factory=dict)
     incidental: list[Condition] = field(default_factory=list)
     times: set[int] = field(default_factory=set)  # All the steps that took part.
 
@@ -60,7 +63,9 @@ class Explanation:
 class Run:
     """Steps replayed from the beliefs of `dynamics`, which are then left as they were."""
 
-    def __init__(self, dynamics: Dynamics, steps: Iterable[GroundAction]) -> None:
+    def __init__(
+        self, dynamics: Dynamics, steps: Iterable[GroundAction], goals: Iterable[Condition]
+    ) -> None:
         self.beliefs = beliefs = dynamics.beliefs
         self.length = 0
         self._times: dict[Literal, list[int]] = {}
@@ -79,6 +84,7 @@ class Run:
                     self._times.setdefault(literal, []).append(time)
                     self._causes[literal, time] = cause
             self.length += 1
+        self.reached = [literal for goal in goals for literal in support(goal, beliefs)]
         beliefs.undo(mark)
 
     @property
@@ -103,16 +109,17 @@ class Run:
         return self._explained[literal, start, time]
 
     def _explain(self, literal: Literal, start: int, time: int, depth: int) -> Explanation:
-        action, effect, binding = cause = self._causes[literal, time]
-        domain, origins = self.beliefs.domain, self._origins(literal, time)
+        action, effect, binding, supports = cause = self._causes[literal, time]
+        origins = self._origins(literal, time)
         node = Explanation(cause, start, time, travel=bool(origins), times={time})
-        achieved: dict[int, list[Literal]] = {}
-        for need in dict.fromkeys(conjuncts(action.precondition) + conjuncts(effect.condition)):
-            if isinstance(need, Comparison):
-                node.context.append(need)
-            elif not isinstance(need, Literal) or need.atom[0] in domain.derived:
-                node.incidental.append(need)
-            elif (when := self.achieved(instance(need, binding), start, time)) is None:
+        achieved: dict[int, list[Condition]] = {}
+        grounds = {
+            need: supports.get(need, [instance(need, binding)] if isinstance(need, Literal) else [])
+            for need in _needs(action, effect)
+        }
+        for need, literals in grounds.items():
+            times = [self.achieved(each, start, time) for each in literals]
+            if (when := max((each for each in times if each is not None), default=None)) is None:
                 node.context.append(need)
             elif need in origins:  # Travel only recurses on itself; routes see to that.
                 node.context.append(need)
@@ -122,11 +129,14 @@ class Run:
         for when in sorted(achieved):
             principal = max(achieved[when], key=lambda need: self._weight(need, node, when))
             node.incidental += [need for need in achieved[when] if need != principal]
-            child = self.explain(instance(principal, binding), start, when + 1, depth + 1)
-            node.subgoals[principal] = child
-            node.times |= child.times if child else {when}
-            if child and child.far:
-                node.times.add(-1 - when)  # One more step stands for the rest of the way.
+            node.subgoals[principal] = None
+            node.times.add(when)
+            for each in grounds[principal]:
+                if child := self.explain(each, start, when + 1, depth + 1):
+                    node.subgoals[principal] = None if principal in supports else child
+                    node.times |= child.times
+                    if child.far:
+                        node.times.add(-1 - when)  # One more step stands for the rest of the way.
             start = when + 1
         return node
 
@@ -136,8 +146,10 @@ class Run:
         moves = position.moves if position and literal.positive else ()
         return [Literal(m.source) for m in moves if m.action == self._causes[literal, time].action]
 
-    def _weight(self, need: Literal, node: Explanation, time: int) -> tuple[bool, bool, int]:
+    def _weight(self, need: Condition, node: Explanation, time: int) -> tuple[bool, bool, int]:
         """Rank the needs that one step met: the first is the subgoal, the rest came with it."""
+        if need in node.cause.supports or not isinstance(need, Literal):
+            return False, True, sum(name in node.goal.atom for name in free_variables(need))
         travelled = bool(self._origins(instance(need, node.cause.binding), time))
         shared = sum(is_variable(term) and term in node.goal.atom for term in need.atom)
         return travelled, need.positive, shared
@@ -147,9 +159,8 @@ def explain_goals(
     dynamics: Dynamics, steps: Iterable[GroundAction], goals: Iterable[Condition]
 ) -> Run:
     """Explain each goal that a run achieves, from the last one before it and from further back."""
-    run = Run(dynamics, steps)
-    literals = [goal for goal in goals if isinstance(goal, Literal)]
-    times = [(time, g) for g in literals if (time := run.achieved(g, 0, run.length)) is not None]
+    run = Run(dynamics, steps, goals)
+    times = [(time, g) for g in run.reached if (time := run.achieved(g, 0, run.length)) is not None]
     starts = [0]
     for time, goal in sorted(times):
         for start in dict.fromkeys((starts[-1], starts[max(len(starts) - _LOOK_BACK, 0)])):
@@ -163,8 +174,17 @@ def instance(literal: Literal, binding: Binding) -> Literal:
 
 
 def _causes(dynamics: Dynamics, step: GroundAction) -> Iterator[tuple[Literal, Cause]]:
-    binding = step.binding
+    binding, beliefs = step.binding, dynamics.beliefs
     plain = [(e, binding) for e in step.action.effects if e.condition == TRUE and not e.variables]
     for effect, scope in (*plain, *dynamics.firing(step)):
         if isinstance(effect.change, Literal):
-            yield instance(effect.change, scope), Cause(step.action, effect, scope)
+            supports = {
+                need: support(substitute(need, scope), beliefs)
+                for need in _needs(step.action, effect)
+                if is_compound(need, beliefs)
+            }
+            yield instance(effect.change, scope), Cause(step.action, effect, scope, supports)
+
+
+def _needs(action: Action, effect: Effect) -> tuple[Condition, ...]:
+    return conjuncts(action.precondition) + conjuncts(effect.condition)

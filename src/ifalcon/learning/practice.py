@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from ifalcon.agent.rehearsal import Stage
 from ifalcon.learning.explanation import Run, instance
-from ifalcon.model.logic import Literal, Variable, required_literals
+from ifalcon.model.logic import Condition, Literal, Variable
 from ifalcon.search.budget import Budget, Outcome
 from ifalcon.search.lookahead import Lookahead
 
@@ -42,10 +42,10 @@ class Practice:
 
     def carry_on(self) -> Iterator[Run]:
         """Yield explained runs from where the stage stands, for goals in a random order."""
-        beliefs = self.stage.beliefs
-        goals = required_literals(self.stage.problem.goal)
+        holds = self.stage.dynamics.holds
+        goals = list(self.stage.goals)
         self.rng.shuffle(goals)
-        unmet = (goal for goal in goals if not beliefs.satisfies(goal))
+        unmet = (goal for goal in goals if not holds(goal))
         misses = 0
         for _, goal in zip(range(_GOALS), unmet, strict=False):
             if run := self._achieve(self._lookahead, goal):
@@ -65,17 +65,18 @@ class Practice:
             if goal and (run := self._achieve(Lookahead(beliefs, goal, shortest=True), goal)):
                 yield run
 
-    def _achieve(self, lookahead: Lookahead, goal: Literal) -> Run | None:
+    def _achieve(self, lookahead: Lookahead, goal: Condition) -> Run | None:
         dynamics = self.stage.dynamics
         lookahead.restart(dynamics.beliefs, goal, seed=self.rng.getrandbits(31))
         result = lookahead.advance(self.budget, _EXPANSIONS)
         if result.outcome is not Outcome.SOLVED:
             return None
-        run = Run(dynamics, result.steps)
-        run.explain(goal, 0, run.length)
+        run = Run(dynamics, result.steps, [goal])
+        for literal in run.reached:
+            run.explain(literal, 0, run.length)
         for node in run.explanations:
             if instance(node.goal, node.cause.binding) != goal and not node.travel:
-                action, effect, _ = node.cause
+                action, effect, *_ = node.cause
                 self._subgoals[node.goal] = (*action.parameters, *effect.variables)
         dynamics.run(result.steps)
         return run

@@ -77,7 +77,7 @@ def induce(change: Change, trials: Iterable[Trial], tries: int) -> list[Rule]:
     rules = []
     for template in _templates(hits, firm, (1 << len(change.bits)) - 1):
         codes = _literals(change, template)
-        bars = {literal: 1 if _is_plain(literal, change) else tries for literal in codes}
+        bars = {c: min(2, tries) if _is_plain(c, change) else tries for c in codes}
         needed = _needed(codes, failures, bars)
         test = _all_of(codes[literal] for literal in needed)
         counts = (sum(n for held, n in c.items() if test.admits(held)) for c in (hits, misses))

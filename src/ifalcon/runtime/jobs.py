@@ -81,7 +81,7 @@ class Outcome:
         return table(("goal", "state", "actions", "cause", "detail"), rows)
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(eq=False, repr=False, slots=True)
 class Job:
     """A goal with its terms, which are fixed. Make one with `Agent.achieve` or `Agent.maintain`.
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from ifalcon.errors import InputError
 from ifalcon.runtime.agent import Agent
@@ -10,17 +11,20 @@ from ifalcon.runtime.arguments import at_least
 from ifalcon.runtime.jobs import Job, Outcome
 from ifalcon.runtime.loops import INTERVAL, drive, drive_async
 
+_CROWD = 32  # A turn is one step longer for each so many agents.
+
 
 class Team:
     """Steps its agents in order. One that raises has its jobs failed, and the rest go on.
 
-    Each takes up to `turn` steps in a row, fewer if it has to wait. With hundreds of agents, a
-    longer turn is faster, since it keeps each one's data in the processor's cache.
+    In a run each takes up to `turn` steps in a row, fewer if it has to wait. By default that grows
+    with the team, since a longer turn keeps an agent's data in the processor's cache.
     """
 
-    def __init__(self, agents: Iterable[Agent] = (), turn: int = 1) -> None:
-        at_least(1, turn=turn)
-        self.agents, self.turn = list(agents), turn
+    def __init__(self, agents: Iterable[Agent] = (), turn: int | None = None) -> None:
+        self.agents = list(agents)
+        self.turn = 1 + len(self.agents) // _CROWD if turn is None else turn
+        at_least(1, turn=self.turn)
         for agent in self.agents:  # Their handlers may share locks and connections.
             agent.body.loop = self.agents[0].body.loop
         self.errors: dict[Agent, Exception] = {}  # The latest exception of each that raised one.
@@ -35,26 +39,30 @@ class Team:
         raise InputError(f"the team has no agent named {name!r}")
 
     def step(self) -> bool:
-        """Give every agent its turn, and return whether any had something to do."""
-        busy, more = False, range(self.turn - 1)
+        """Give every agent one step, and return whether any had something to do."""
+        return self._round(1)
+
+    async def run(self, job: Job | None = None, interval: float = INTERVAL) -> Outcome | None:
+        """As `Agent.run`, with every agent at work."""
+        await drive_async(partial(self._round, self.turn), self.agents, job, interval)
+        return job.outcome if job else None
+
+    def run_sync(self, job: Job | None = None, interval: float = INTERVAL) -> Outcome | None:
+        drive(partial(self._round, self.turn), self.agents, job, interval)
+        return job.outcome if job else None
+
+    def _round(self, turn: int) -> bool:
+        busy = False
         for agent in self.agents:
             try:
-                busy |= agent.step()
-                for _ in more:
-                    if agent.waiting:
+                for _ in range(turn):
+                    if not agent.step():
                         break
-                    agent.step()
+                    busy = True
+                    if agent.body.activity:
+                        break
             except Exception as error:
                 self.errors[agent] = error
                 agent.halt()
                 agent.schedule.crash(error)
         return busy
-
-    async def run(self, job: Job | None = None, interval: float = INTERVAL) -> Outcome | None:
-        """As `Agent.run`, with every agent at work."""
-        await drive_async(self.step, self.agents, job, interval)
-        return job.outcome if job else None
-
-    def run_sync(self, job: Job | None = None, interval: float = INTERVAL) -> Outcome | None:
-        drive(self.step, self.agents, job, interval)
-        return job.outcome if job else None

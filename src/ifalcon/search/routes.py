@@ -16,6 +16,7 @@ from ifalcon.model.dynamics import Dynamics
 from ifalcon.model.logic import (
     And,
     Atom,
+    Condition,
     Literal,
     Variable,
     conjuncts,
@@ -23,6 +24,7 @@ from ifalcon.model.logic import (
     is_variable,
     leaves,
     required_literals,
+    substitute,
 )
 from ifalcon.model.matching import Query, compile_atoms
 from ifalcon.model.moves import Move, positions
@@ -90,14 +92,16 @@ class Routes:
         return self._tree(source, heed=False).grow_to(target)
 
     def route(self, source: Atom, target: Atom) -> list[GroundAction] | None:
-        tree = self._tree(source, heed=source[0] in self.obstructed)
-        if tree.grow_to(target) == math.inf:
-            return None
-        steps = []
-        while target != source:
-            target, step = tree.arrivals[target]
-            steps.append(step)
-        return steps[::-1]
+        return self._tree(source, heed=source[0] in self.obstructed).path_to(target)
+
+    def obstacle(self, source: Atom, target: Atom) -> tuple[Condition, ...]:
+        """Return what is unmet for the first blocked move, on the route that ignores obstacles."""
+        for step in self._tree(source, heed=False).path_to(target) or ():
+            needs = conjuncts(substitute(step.action.precondition, step.binding))
+            others = (n for n in needs if all(leaf.atom[0] != source[0] for leaf in leaves(n)))
+            if unmet := tuple(need for need in others if not self.dynamics.holds(need)):
+                return unmet
+        return ()
 
     def exits(self, place: Atom, heed: bool) -> Iterator[tuple[Atom, float, GroundAction]]:
         """Yield each place that is one move from another, with the cost and the move."""
@@ -168,6 +172,15 @@ class _Tree:
                         self.arrivals[neighbour] = place, step
                         heapq.heappush(frontier, (reached + cost, neighbour))
         return costs.get(target, math.inf)
+
+    def path_to(self, target: Atom) -> list[GroundAction] | None:
+        if self.grow_to(target) == math.inf:
+            return None
+        steps = []
+        while target in self.arrivals:
+            target, step = self.arrivals[target]
+            steps.append(step)
+        return steps[::-1]
 
 
 def _cheapest_hops(moves: tuple[Move, ...], changing: frozenset[str]) -> list[tuple[Query, float]]:
