@@ -131,10 +131,10 @@ def random_problem(seed, *, adl=True, derived=True, numeric=False):
     return Problem("random", domain, OBJECTS, facts, goal, values)
 
 
-def random_condition(seed, **features):
-    """Return a ground condition for the problems that `random_problem` makes."""
+def random_condition(seed, scope=(), **features):
+    """Return a condition on the variables in `scope`, for the problems of `random_problem`."""
     features = {"adl": True, "derived": True, "numeric": False} | features
-    return _Writer(f"condition {seed}", **features).condition([], 1)
+    return _Writer(f"condition {seed}", **features).condition(scope, 1)
 
 
 def least_cost(beliefs, goal, forbidden=FALSE, limit=300):

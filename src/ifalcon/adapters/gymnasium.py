@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -34,8 +35,16 @@ def attribute_domain(
 
     The attribute `door` with the value "open" is the fact `(door open)`; with 3, `(door door-3)`.
     """
-    builder = DomainBuilder(name)
-    terms = (_fact(key, value)[1] for key, values in attributes.items() for value in values)
+    builder, actions = DomainBuilder(name), [action.lower() for action in actions]
+    for attribute, values in attributes.items():
+        if isinstance(values, str):
+            raise InputError(f"the values of {attribute!r} must be a list, got {values!r}")
+    terms = [_fact(key, value)[1] for key, values in attributes.items() for value in values]
+    for word in (*attributes, *terms, *actions):
+        if word.split() != [word]:
+            raise InputError(f"{word!r} cannot be a name", hint="use one word")
+    if repeated := [action for action, count in Counter(actions).items() if count > 1]:
+        raise InputError(f"two actions are called {repeated[0]!r}")
     builder.constants(OBJECT, *dict.fromkeys(terms))
     for attribute in attributes:
         builder.predicate(attribute, OBJECT)
@@ -77,11 +86,12 @@ class Player:
         actions: Mapping[str, Any] | None = None,
         curiosity: int = 2,
         patience: int = 10_000,
+        retries: int = 12,
         seed: int = 0,
         **settings: Any,
     ) -> None:
         self.env, self.describe, self.goal = env, describe, goal
-        self.agent = Agent(_ending(domain), seed=seed, **settings)
+        self.agent = Agent(_ending(domain), retries=retries, seed=seed, **settings)
         for name, action in _controls(env, domain, actions).items():
             self.agent.does(name)(partial(self._act, action))
         self.explorer = self.agent.explores(self._sense, curiosity=curiosity, patience=patience)
@@ -153,8 +163,10 @@ class Player:
         agent, description = self.agent, self.describe(observation)
         if isinstance(description, Mapping):
             facts = [_fact(attribute, value) for attribute, value in description.items()]
-        else:
+        elif isinstance(description, Iterable):
             facts = [_spelled(atom) for atom in description]
+        else:
+            raise InputError(f"`describe` must return attributes or facts, got {description!r}")
         for atom in facts:
             if (parameters := agent.domain.predicates.get(atom[0])) is None:
                 hint = did_you_mean(atom[0], agent.domain.predicates, "declare it in the domain")
@@ -175,7 +187,7 @@ def _fact(attribute: str, value: object) -> Atom:
 
 
 def _spelled(atom: Atom) -> Atom:
-    if isinstance(atom, str):
+    if not (isinstance(atom, tuple | list) and atom):
         raise InputError(f"expected a fact as a tuple, got {atom!r}", hint='write ("at", "hall")')
     return tuple([str(term).lower() for term in atom])
 
@@ -214,4 +226,7 @@ def _controls(env: Environment, domain: Domain, given: Mapping[str, Any] | None)
     controls = {name.lower(): action for name, action in given.items()}
     if missing := [name for name in names if name not in controls]:
         raise InputError(f"`actions` does not say what {missing[0]!r} is to the environment")
+    for name in names if isinstance(space, gymnasium.spaces.Discrete) else ():
+        if controls[name] not in space:
+            raise InputError(f"{name!r} is {controls[name]!r}, not in the action space {space}")
     return {name: controls[name] for name in names}
