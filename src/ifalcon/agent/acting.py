@@ -39,10 +39,16 @@ class Actor:
         if action.arguments != atom[1:]:
             pairs = zip(atom[1:], action.arguments, strict=True)
             binding.update(pair for pair in pairs if is_variable(pair[0]))
-        elif course.laps and course.option and len(binding) == len(course.option.values):
-            if len(self.world.beliefs.domain.alternatives[atom[0]]) == 1:
-                course.lapped = {**(course.lapped or {}), course.cursor: action}
+        elif course.laps and self._is_fixed(course, action):
+            course.lapped = {**(course.lapped or {}), course.cursor: action}
         return action
+
+    def _is_fixed(self, course: Course, action: GroundAction) -> bool:
+        """Return whether the plan's own binding settles a step, so that every lap repeats it."""
+        alone = len(self.world.beliefs.domain.alternatives[action.action.name]) == 1
+        return (
+            alone and course.option is not None and len(course.binding) == len(course.option.values)
+        )
 
     def permitted(self, intention: Intention, steps: Iterable[GroundAction]) -> GroundAction | None:
         """Return the first of some applicable steps that nothing rules out."""

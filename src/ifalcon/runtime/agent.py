@@ -88,7 +88,7 @@ class Agent:
             raise InputError(f"expected plans, got {library!r:.60}", hint="use read_library")
         expect(objects, Mapping | None, "objects by type", "as in {'room': ['hall', 'lab']}")
         if learner not in ("default", None):
-            plain(learner, "the learner")  # type: ignore[type-var]
+            plain(learner, "the learner")
         at_least(0, retries=retries, rehearse=rehearse)
         self.name = name
         self.beliefs = Beliefs.of(model) if isinstance(model, Problem) else Beliefs(model)
