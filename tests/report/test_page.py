@@ -37,7 +37,7 @@ def apprenticeship():
     record(teacher, "(holding p1)")
     pupil, _ = robot("", name="pupil", improvisers=(), learner="default")
     pupil.remembers(memory)
-    return record(pupil, "(holding p1)")
+    return record(pupil, "(holding p1)", "(at hall)")  # The second goal has a plan by then.
 
 
 def texts(page, selector):

@@ -2,6 +2,7 @@
 
 import random
 import time
+from itertools import count, filterfalse, islice
 from pathlib import Path
 
 import click
@@ -93,7 +94,8 @@ def _apprentice(problem: Problem, library: Library) -> list[Event]:
     rng = random.Random(0)
 
     def work(agent: Agent, errands: int) -> int:
-        goals = ("(on {} {})".format(*rng.sample(crates, 2)) for _ in range(errands))
+        wishes = ("(on {} {})".format(*rng.sample(crates, 2)) for _ in count())
+        goals = islice(filterfalse(agent.believes, wishes), errands)
         return sum(bool(agent.run_sync(agent.achieve(goal), interval=0)) for goal in goals)
 
     master = Agent(problem, library.copy(), simulated=True)

@@ -17,13 +17,13 @@ class LearningView {
     const mean = (bar, value) => bar.reduce((sum, action) => sum + value(action), 0) / bar.length;
     const shares = (bar) => sources.map((s) => [s, 100 * mean(bar, (action) => action.source === s)]);
     const thought = (bar) => [["neutral", 1000 * mean(bar, (action) => action.thought)]];
-    const card = (title, parts, ...rest) => h("section.card", h("h2", title), barChart(title, bars, parts), rest);
+    const card = (title, parts, axis, ...rest) => h("section.card", h("h2", title), barChart(title, bars, parts, axis), rest);
     fill(
       byId("learning"),
       actions.length > 0 && [
-        card("Where actions came from, %", shares, h("p.legend", legend(sources))),
-        card("Thought before an action, ms", thought),
-        card("Plans in the library", (bar) => [["learned", bar.at(-1).plans]]),
+        card("Where actions came from, %", shares, linear, h("p.legend", legend(sources))),
+        card("Thought before an action, ms", thought, logarithmic),
+        card("Plans in the library", (bar) => [["learned", bar.at(-1).plans]], linear),
       ],
       h("section.card.wide", h("h2", "Attempts"), this.attempts(actions)),
     );
@@ -65,17 +65,30 @@ class LearningView {
   }
 }
 
+/** Return an axis that reaches a value: its ticks, and the share of its height for any value. */
+function linear(highest) {
+  const unit = 10 ** Math.floor(Math.log10(highest));
+  const ceiling = unit * [1, 2, 4, 6, 8, 10].find((factor) => factor * unit >= 0.9999 * highest);
+  return [[0, ceiling / 2, ceiling], (value) => value / ceiling];
+}
+
+/** One search can take a thousand times as long as following a plan. */
+function logarithmic(highest) {
+  const decades = clamp(Math.ceil(Math.log10(highest)) + 2, 1, 9);
+  const ticks = Array.from({ length: decades + 1 }, (_, decade) => 10 ** (decade - 2));
+  return [ticks, (value) => clamp(Math.log10(100 * value) / decades, 0, 1)];
+}
+
 /** Return stacked bars, one for each run of actions. `parts` gives a bar's tones and values. */
-function barChart(title, bars, parts) {
+function barChart(title, bars, parts, axis) {
   const { width, height, left, top, bottom } = PLOT;
   const stacks = bars.map(parts);
   const highest = Math.max(...stacks.map((stack) => stack.reduce((sum, [, value]) => sum + value, 0))) || 1;
-  const unit = 10 ** Math.floor(Math.log10(highest));
-  const ceiling = unit * [1, 2, 4, 6, 8, 10].find((factor) => factor * unit >= 0.9999 * highest);
-  const y = (value) => top + height * (1 - value / ceiling);
+  const [ticks, share] = axis(highest);
+  const y = (value) => top + height * (1 - share(value));
   const pitch = (width - left) / bars.length;
   const text = (x, at, anchor, words) => svg("text", { x, y: at, "text-anchor": anchor }, words);
-  const rules = [0, ceiling / 2, ceiling].map((value) => [
+  const rules = ticks.map((value) => [
     svg("line", { x1: left, x2: width, y1: y(value), y2: y(value) }),
     text(left - 6, y(value) + 4, "end", number(value)),
   ]);
