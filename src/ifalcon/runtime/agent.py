@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 
 from ifalcon.agent.cycle import Cycle, Improviser, Learner
 from ifalcon.agent.foresight import Foresight
-from ifalcon.agent.improvisers import LookAhead, follow_route
+from ifalcon.agent.improvisers import WITHOUT_SEARCH, LookAhead
 from ifalcon.agent.profile import LIVE, Profile
 from ifalcon.agent.world import RUNNING
 from ifalcon.errors import InputError, did_you_mean
@@ -51,7 +51,7 @@ if TYPE_CHECKING:
     from ifalcon.runtime.explorer import Explorer
 
 SEARCHERS: tuple[Improviser, ...] = (
-    follow_route,
+    *WITHOUT_SEARCH,
     LookAhead(20_000, piecemeal=True, shortest=True),
     LookAhead(),
 )
@@ -96,6 +96,8 @@ class Agent:
         self.library = library if isinstance(library, Library) else Library(domain.name, library)
         require_domain(self.library, domain)
         self.body = Body(self.beliefs, clock, simulated, retries)
+        # Searchers are of no use until there is a model.
+        self._idle_searchers = SEARCHERS if improvisers is None and not domain.changing else ()
         if improvisers is None:
             improvisers = SEARCHERS if domain.changing else ()
         self.improvisers = list(improvisers)
@@ -266,7 +268,7 @@ class Agent:
         if self.explorer:
             raise InputError("this agent already explores", hint="use agent.explorer")
         at_least(0, curiosity=curiosity, patience=patience)
-        self.improvisers[:0] = [] if self.domain.changing else SEARCHERS
+        self.improvisers[:0] = self._idle_searchers
         self.explorer = Explorer(
             self.schedule, self.improvisers, self._foresight, curiosity, patience
         )
