@@ -30,7 +30,7 @@ from ifalcon.model.logic import (
     Variable,
     conjuncts,
 )
-from ifalcon.search import lookahead, portfolio, runner
+from ifalcon.search import lookahead, neighbourhood, portfolio, runner
 from ifalcon.search.budget import Budget, Outcome
 from ifalcon.search.lookahead import Lookahead
 
@@ -282,3 +282,20 @@ def test_an_endless_grounding_keeps_to_its_budget(limits, expansions):
     action = strips("act", "?a ?b ?c ?d ?e ?f", [], ["done ?a"])
     search = Lookahead(world([action], [f"o{i}" for i in range(99)], []), literal("done o1"))
     assert search.advance(Budget(**limits), expansions).outcome == Outcome.OUT_OF_BUDGET
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_polishing_in_a_small_space_gives_the_optimum(seed, monkeypatch):
+    monkeypatch.setattr(neighbourhood, "_LEAST", neighbourhood._FIRST)
+    problem = random_problem(seed, derived=seed % 2 == 0)
+    beliefs = Beliefs.of(problem)
+    optimum = least_cost(beliefs, problem.goal, limit=300)
+    if optimum in (None, math.inf):
+        pytest.skip("no plan, or too many states for the plain search")
+    search = Lookahead(beliefs, problem.goal)
+    steps = search.advance(Budget()).steps
+
+    polished = search.polish(steps, math.inf, Budget())
+
+    assert cost_if_valid(beliefs, polished, problem.goal) == optimum
+    assert search.polish(polished, optimum, Budget()) is None

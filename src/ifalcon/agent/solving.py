@@ -6,6 +6,7 @@ import math
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from ifalcon.agent.cycle import Improviser
 from ifalcon.agent.improvisers import WITHOUT_SEARCH, LookAhead
@@ -22,8 +23,11 @@ from ifalcon.plans.library import Library
 from ifalcon.plans.plan import Source
 from ifalcon.search.budget import Budget, Outcome
 
+if TYPE_CHECKING:
+    from ifalcon.search.lookahead import Lookahead
+
 # Shares of the time left, so that a library which runs on leaves some for search.
-_FIRST_ATTEMPT, _RESCUE, _GLANCE = 0.5, 0.1, 0.02
+_FIRST_ATTEMPT, _RESCUE, _GLANCE, _POLISH = 0.5, 0.1, 0.02, 0.5
 _PERSISTENT = replace(REHEARSING, breadth=100, max_failures=200, max_bindings=10)
 _REPAIRING = replace(REHEARSING, max_setbacks=12)
 _REPAIR_EXPANSIONS = 3000
@@ -132,7 +136,7 @@ class Solver:
             lookahead.suggest([deed.step for deed in trail])
             result = lookahead.advance(_share(budget, _RESCUE), _FIRST_SLICE)
             if result.outcome is Outcome.SOLVED:
-                self._offer(_searched(result.steps, trail), budget)
+                self._finish(lookahead, _searched(result.steps, trail), budget)
                 return
             if result.expansions:  # Else it is still grounding, and has not been led astray.
                 lookahead.restart(stage.beliefs, stage.problem.goal)
@@ -140,8 +144,7 @@ class Solver:
         while not (self.best or budget.exhausted):
             result = lookahead.advance(budget, expansions)
             if result.outcome is Outcome.SOLVED:
-                self._offer(_searched(result.steps), budget)
-                assert self.best, "look-ahead returned an invalid plan"
+                self._finish(lookahead, _searched(result.steps), budget)
             elif result.outcome is Outcome.UNSOLVABLE:
                 self.best = Solution(Outcome.UNSOLVABLE)
                 return
@@ -172,7 +175,18 @@ class Solver:
                 break
             if result.outcome is Outcome.SOLVED:
                 self._offer(_searched(result.steps), budget)
+            self._polish(lookahead, budget)
         return self.best
+
+    def _finish(self, lookahead: Lookahead, deeds: Sequence[Deed], budget: Budget) -> None:
+        self._offer(deeds, budget)
+        assert self.best, "look-ahead returned an invalid plan"
+        self._polish(lookahead, _share(budget, _POLISH))
+
+    def _polish(self, lookahead: Lookahead, budget: Budget) -> None:
+        best = self.best
+        if best.cost and (steps := lookahead.polish(best.steps, best.cost, budget)):
+            self._offer(_searched(steps, best.deeds), budget)
 
     def _follow(
         self,

@@ -82,6 +82,11 @@ class Search:
         )
 
     @property
+    def cost(self) -> float:
+        """The cost of `path`, in weighted A*."""
+        return float(self._space.costs[self._counters[at.BEST]])
+
+    @property
     def step_work(self) -> int:
         """About the work of one expansion."""
         return 1000 + 3 * len(self.query.task.needs)
@@ -122,7 +127,7 @@ class Search:
         self._relaxation.fresh_tallies[np.append(actions, False)[self.query.task.owner]] += 1
 
     def suggest(self, actions: Array, budget: Budget) -> None:
-        """Offer a greedy search the states along a path from the start."""
+        """Offer a search the states along a path from the start."""
         runner.SHARED.prepare(self._arrays, budget, len(actions) * (100 + len(self.query.start)))
         self._begin()
         if self._grow(budget, len(actions)):
@@ -130,6 +135,20 @@ class Search:
             self._space.edges[start : start + len(actions)] = actions
             self._counters[at.EDGES] += len(actions)
             runner.SHARED.run(entry.SUGGEST, self._arrays, 0.0, float(start))
+
+    def confine(self, actions: Array, budget: Budget, work: float) -> bool:
+        """Keep weighted A* to the states nearest to a path, as many as `work` reaches.
+
+        Return whether those are all the states that there are.
+        """
+        self.suggest(actions, budget)
+        self._job = entry.SPREAD
+        self.run(budget, self.work + work, math.inf)
+        whole = self.verdict == at.EXHAUSTED
+        self._job, self.verdict = entry.CHEAPEST, at.RUNNING
+        self._counters[at.CONFINED] = True
+        self._space.costs[1 : self._counters[at.NODES]] = math.inf
+        return whole
 
     @property
     def _arrays(self) -> entry.Arrays:

@@ -12,6 +12,7 @@ from ifalcon.model.logic import FALSE, Condition
 from ifalcon.search.budget import Budget, Outcome
 from ifalcon.search.engine import Query
 from ifalcon.search.grounding import Grounding, ground
+from ifalcon.search.neighbourhood import polish
 from ifalcon.search.portfolio import Portfolio
 from ifalcon.search.relations import Work
 
@@ -98,6 +99,16 @@ class Lookahead:
         The path is followed for as long as its steps apply. A search with a bound ignores it.
         """
         self._suggestions.append(tuple(steps))
+
+    def polish(
+        self, steps: Sequence[GroundAction], cost: float, budget: Budget
+    ) -> tuple[GroundAction, ...] | None:
+        """Return a cheaper plan from the neighbourhood of one that costs `cost`, if there is any."""
+        if self._portfolio is None or self._grounding is None:
+            return None
+        plan = self._grounding.actions(steps)
+        shorter = polish(self._portfolio.query, plan, cost, self._portfolio.work, budget)
+        return None if shorter is None else self._grounding.steps(shorter.tolist())
 
     def _ground(self, beliefs: Beliefs) -> Work[None]:
         self._grounding = yield from ground(beliefs, self._goal, self._forbidden)

@@ -32,7 +32,7 @@ _RESTARTS = (Style(additive=True), Style(leaps=True), Style(), Style(additive=Tr
 class Portfolio:
     def __init__(self, query: Query, symbols: Array, shortest: bool, bound: float) -> None:
         self.query, self.symbols, self.shortest, self.bound = query, symbols, shortest, bound
-        self.expansions = 0
+        self.expansions = self.work = 0
         self.solved = False
         self._decided = bound <= 0
         self._schedule = self._all_turns()
@@ -63,9 +63,10 @@ class Portfolio:
             self._suggestions.append(actions)
 
     def _run(self, turn: Turn, budget: Budget, expansions: float) -> None:
-        search, before = turn.search, turn.search.expansions
+        search, before, work = turn.search, turn.search.expansions, turn.search.work
         search.run(budget, turn.work, min(turn.expansions, before + expansions))
         self.expansions += search.expansions - before
+        self.work += search.work - work
         over = search.verdict != RUNNING
         if search.query.goal is self.query.goal:  # The agenda's searches are for other goals.
             self._decided, self.solved = over, search.verdict == FOUND

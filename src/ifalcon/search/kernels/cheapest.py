@@ -74,7 +74,7 @@ def cheapest(
                 continue
             at, known = counters[EDGES], counters[NODES]
             child = register(space, hand.state, node, at, at + 1)
-            if child < known and cost >= costs[child]:
+            if child < 0 or (child < known and cost >= costs[child]):
                 continue
             nodes[child, PARENT], nodes[child, VIA], nodes[child, VIA_END] = node, at, at + 1
             edges[at], costs[child], nodes[child, END] = action, cost, 0

@@ -27,8 +27,10 @@ UNEVALUATED = -2
     URGENT,  # A node to evaluate before any other, or -1.
     LEAPS,  # Whether a greedy search follows its relaxed plans.
     LEAP_WORK,
-) = range(15)
-COUNTERS = 15
+    SPREAD,  # How many nodes a breadth-first search has expanded.
+    CONFINED,  # Whether no more nodes may be made.
+) = range(17)
+COUNTERS = 17
 
 RUNNING, FOUND, EXHAUSTED, CRAMPED = range(4)
 
@@ -68,7 +70,7 @@ def load(states: Buffer, node: int, state: Buffer) -> None:
 
 
 def register(space: Space, state: Buffer, parent: int, via: int, via_end: int) -> int:
-    """Return a state's node, which is made if it has none."""
+    """Return a state's node, which is made if it has none, or -1 if none may be made."""
     nodes, states, table, counters = space.nodes, space.states, space.table, space.counters
     width, mask, node = len(state), len(table) - 1, counters[NODES]
     for old in range(counters[LINKED], node):  # The table has grown.
@@ -90,6 +92,8 @@ def register(space: Space, state: Buffer, parent: int, via: int, via_end: int) -
             if at == width:
                 return int(other)
         other = nodes[other, LINK] - 1
+    if counters[CONFINED]:
+        return -1
     copy(states[node * width : (node + 1) * width], state)
     nodes[node, PARENT], nodes[node, VIA], nodes[node, VIA_END] = parent, via, via_end
     nodes[node, HASH], nodes[node, LINK] = code, table[code & mask]
