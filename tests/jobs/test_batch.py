@@ -1,3 +1,4 @@
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -90,6 +91,15 @@ def test_what_has_changed_is_solved_again():
     assert solved_anew("out", seed=1) == FILES
 
 
+def test_the_command_passes_on_the_time_for_improving():
+    solve("out", improve=0.001)
+
+    result = run("batch", "--library known --output out --improve 0.001")
+
+    assert "6 problems (6 from an earlier run)" in result.stderr
+    assert solved_anew("out") == FILES
+
+
 def test_a_problem_that_ran_out_is_tried_again_under_other_limits():
     assert {row.status for row in solve("out", time_limit=0)} == {"out_of_budget"}
     assert solved_anew("out", time_limit=0) == []
@@ -128,3 +138,11 @@ def test_bad_options_are_refused(options, message):
     result = run("batch", options)
 
     assert (result.exit_code, message in result.stderr) == (2, True)
+
+
+def test_an_address_within_one_process_never_reaches_dask(monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+
+    result = run("batch", "--output out --scheduler inproc://127.0.0.1/1/1")
+
+    assert (result.exit_code, "within one process" in result.stderr) == (2, True)

@@ -19,6 +19,10 @@ distributed = pytest.importorskip("distributed")
 dask = pytest.importorskip("dask")
 
 LOOPBACK = "127.0.0.1"
+SETTINGS = {
+    "distributed.scheduler.allowed-failures": 0,
+    "distributed.deploy.lost-worker-timeout": "1h",  # A busy machine restarts a worker slowly.
+}
 GUARD = """
 import distributed.utils
 
@@ -42,7 +46,7 @@ def client(tmp_path_factory):
         patch.setattr("distributed.utils._get_ip", None)  # So that it is put back afterwards.
         exec(guard, {})
         with (
-            dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+            dask.config.set(SETTINGS),
             distributed.LocalCluster(
                 n_workers=2,
                 threads_per_worker=1,

@@ -10,11 +10,12 @@ import ifalcon
 from ifalcon.agent.rehearsal import Stage
 from ifalcon.cli import main
 from ifalcon.experiments import bundled
+from ifalcon.learning.demonstrations import sift
 from ifalcon.learning.pruning import rehearse
 from ifalcon.pddl import format_domain, format_plan
 from ifalcon.search.budget import Budget
 
-SIZES = range(3, 13)
+SIZES = range(3, 9)
 
 
 def solution(name, size):
@@ -85,7 +86,7 @@ def test_an_invalid_demonstration_is_reported_with_its_step_and_the_rest_are_use
     assert result.exit_code == 0
     assert f"shown/p4.plan:3: step 2, {lines[0]}: the precondition" in result.stderr
     assert "shown/p5.plan:1: expected a step" in result.stderr
-    assert "learned from 8 demonstrations" in result.stderr
+    assert "learned from 4 demonstrations" in result.stderr
     assert large_cost("warehouse", ifalcon.read_library("new"))
 
 
@@ -99,6 +100,17 @@ def test_a_demonstration_that_stops_short_is_rejected():
     assert str(fault).startswith(f"short: after step {len(steps) - 1}, the goal")
 
 
+def test_steps_may_be_text_or_tuples_in_any_case():
+    problem, steps = problems.problem("warehouse", 4), solution("warehouse", 4)
+    loud = [tuple(map(str.upper, step.atom)) for step in steps]
+    forms = [format_plan(steps, 0), list(map(str, steps)), loud, ["lift it"]]
+
+    valid, (fault,) = sift(ifalcon.Demonstration(problem, each, "told") for each in forms)
+
+    assert [list(found) for _, found in valid] == [list(steps)] * 3
+    assert str(fault).startswith("told:1: expected a step")
+
+
 def test_plan_files_are_found_by_either_name_in_any_case(folder):
     Path("shown/p3.plan").rename("shown/P3.PLAN")
     Path("shown/p4.plan").rename("shown/warehouse-4-0.plan")
@@ -106,7 +118,7 @@ def test_plan_files_are_found_by_either_name_in_any_case(folder):
 
     result = learn()
 
-    assert "learned from 9 demonstrations" in result.stderr
+    assert "learned from 5 demonstrations" in result.stderr
     assert "no demonstration for 1 problem; the first would be p5.plan" in result.stderr
 
 

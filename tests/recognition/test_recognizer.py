@@ -49,6 +49,10 @@ def test_before_any_observation_all_goals_are_equal():
     assert watching([], plans=PLANS).scores == pytest.approx([1 / 3] * 3)
 
 
+def test_a_tuple_in_capitals_is_the_same_observation():
+    assert watching([("GO", "R", "C", "B")]).scores == watching(P_TO_E[:1]).scores != [1 / 3] * 3
+
+
 def test_each_observation_narrows_the_goals():
     named = [watching(P_TO_E[:count]).best for count in range(len(P_TO_E) + 1)]
 

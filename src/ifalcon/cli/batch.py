@@ -30,6 +30,7 @@ _EXITS = {  # The first that applies.
 @executors.scheduler
 @options.time_limit
 @options.memory_limit
+@options.improve
 @options.seed
 @click.pass_context
 def command(
@@ -42,6 +43,7 @@ def command(
     scheduler: str | None,
     time_limit: float | None,
     memory_limit: float | None,
+    improve: float,
     seed: int,
 ) -> None:
     """Solve each PROBLEM into DIR/NAME.plan, under limits that apply to each one alone.
@@ -71,6 +73,7 @@ def command(
             executor=executor,
             time_limit=time_limit,
             memory_limit=memory_limit,
+            improve=improve,
             seed=seed,
             progress=note,
         )

@@ -40,6 +40,9 @@ def _cluster(address: str) -> Iterator[Executor]:
     hint = "give the address that `dask scheduler` prints, such as tcp://127.0.0.1:8786"
     if not address.strip():
         raise InputError("the scheduler's address is empty", hint=hint)
+    # No other process can be reached that way, and Dask would ask a public host for our address.
+    if address.startswith("inproc://"):
+        raise InputError(f"{address} is an address within one process", hint=hint)
     with needs_extra("dask"):
         from distributed import Client
     try:

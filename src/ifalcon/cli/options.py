@@ -22,5 +22,12 @@ time_limit = click.option("--time-limit", type=AMOUNT, metavar="S", help="Stop a
 memory_limit = click.option(
     "--memory-limit", type=AMOUNT, metavar="MB", help="Stop before the process outgrows MB."
 )
+improve = click.option(
+    "--improve",
+    type=AMOUNT,
+    default=0,
+    metavar="S",
+    help="Spend up to S more seconds on finding a cheaper plan.",
+)
 seed = click.option("--seed", type=int, default=0, metavar="N", help="Decides ties. [default: 0]")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")

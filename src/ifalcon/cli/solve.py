@@ -32,13 +32,7 @@ _EXITS = {
 @options.plan_file
 @options.time_limit
 @options.memory_limit
-@click.option(
-    "--improve",
-    type=options.AMOUNT,
-    default=0,
-    metavar="S",
-    help="Spend up to S more seconds on finding a cheaper plan.",
-)
+@options.improve
 @options.seed
 @click.option("--learn", is_flag=True, help="Add what this problem teaches to the library.")
 @options.as_json

@@ -13,6 +13,7 @@ from ifalcon.model.domain import Action, Domain, Problem
 from ifalcon.model.dynamics import Dynamics
 from ifalcon.model.logic import OBJECT, Atom, Literal, Variable, conjunction, is_variable, show
 from ifalcon.pddl import parse_condition, parse_plan
+from ifalcon.pddl.plans import as_steps
 
 Atoms: TypeAlias = str | Iterable[str | Atom]
 """Text such as `(on a b) (clear a)`, or the atoms one by one."""
@@ -72,9 +73,9 @@ def _read(trace: StateTrace, name: str) -> _Course:
 
 
 def _atoms(atoms: Atoms, source: str) -> list[Atom]:
-    parts = [atoms] if isinstance(atoms, str) else atoms
-    texts = (part if isinstance(part, str) else show(tuple(map(str, part))) for part in parts)
-    return [step.atom for step in parse_plan("\n".join(texts), source)]
+    # By way of text, which refuses a name that PDDL could not hold.
+    text = "\n".join(show(step.atom) for step in as_steps(atoms, source))
+    return [step.atom for step in parse_plan(text, source)]
 
 
 def _vocabulary(name: str, courses: Sequence[_Course]) -> Domain:

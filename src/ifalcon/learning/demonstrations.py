@@ -12,18 +12,21 @@ from ifalcon.errors import InputError, Position
 from ifalcon.learning.explanation import Run, explain_goals
 from ifalcon.model.domain import GroundAction, Problem
 from ifalcon.model.logic import Atom, show
-from ifalcon.model.validation import HasAtom, atom_of, validate
-from ifalcon.pddl import Step
+from ifalcon.model.validation import HasAtom, validate
+from ifalcon.pddl.plans import as_steps
 from ifalcon.plans.library import Library
 from ifalcon.plans.plan import Source
 from ifalcon.search.budget import Budget
 
 
 class Demonstration(NamedTuple):
-    """Steps that are said to solve a problem. Messages call it `source`, or else the problem."""
+    """Steps that are said to solve a problem. Messages call it `source`, or else the problem.
+
+    Text, whole or a step at a time, is read as a plan file.
+    """
 
     problem: Problem
-    steps: Sequence[Atom | HasAtom]
+    steps: str | Sequence[str | Atom | HasAtom]
     source: str = ""
 
 
@@ -48,16 +51,17 @@ def sift(
 
 def _checked_steps(demonstration: Demonstration) -> list[GroundAction]:
     """Return the steps as actions. Raise `InputError`, naming the step, if they are no solution."""
-    problem, steps, source = demonstration
-    position = Position(source or problem.name)
+    problem, given, source = demonstration
+    position = Position(source := source or problem.name)
+    steps = as_steps(given, source)
     verdict = validate(problem, steps)
     if verdict:
         return list(verdict.steps)
     if verdict.step is None:
         raise InputError(f"after step {len(steps)}, {verdict.reason}", position, verdict.hint)
     step = steps[verdict.step]
-    cause = f"step {verdict.step + 1}, {show(atom_of(step))}: {verdict.reason}"
-    raise InputError(cause, (isinstance(step, Step) and step.position) or position, verdict.hint)
+    cause = f"step {verdict.step + 1}, {show(step.atom)}: {verdict.reason}"
+    raise InputError(cause, step.position or position, verdict.hint)
 
 
 def imitate(stage: Stage, steps: Sequence[GroundAction], budget: Budget) -> Iterator[Run]:

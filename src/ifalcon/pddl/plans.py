@@ -37,6 +37,21 @@ def parse_plan(text: str, source: str = "<plan>") -> list[Step]:
     return list(scan_plan(text, source))
 
 
+def as_steps(given: str | Iterable[str | Atom | HasAtom], source: str) -> list[Step]:
+    """Return steps that a caller gave as text, whole or one by one, or as atoms in any case."""
+    if isinstance(given, str):
+        return parse_plan(given, source)
+    steps = []
+    for each in given:
+        if isinstance(each, str):
+            steps += [Step(step.atom) for step in parse_plan(each, source)]
+        elif isinstance(each, Step):
+            steps.append(each)
+        else:
+            steps.append(Step(tuple(str(term).lower() for term in atom_of(each))))
+    return steps
+
+
 def scan_plan(text: str, source: str) -> Iterator[Step]:
     text = clean(text)
     line, counted, latest = 1, 0, 0.0

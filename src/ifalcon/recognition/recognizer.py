@@ -11,8 +11,9 @@ from ifalcon.errors import InputError
 from ifalcon.model.beliefs import Beliefs
 from ifalcon.model.domain import Problem
 from ifalcon.model.logic import Atom, Condition, conjuncts, required_literals
-from ifalcon.model.validation import HasAtom, atom_of
-from ifalcon.pddl import parse_condition, parse_plan
+from ifalcon.model.validation import HasAtom
+from ifalcon.pddl import parse_condition
+from ifalcon.pddl.plans import as_steps
 from ifalcon.plans.fit import require_domain
 from ifalcon.plans.library import Library
 from ifalcon.plans.plan import Achieve, Step
@@ -85,7 +86,7 @@ class Recognizer:
 
     def observe(self, action: Atom | HasAtom | str) -> None:
         """Take in the next action seen. One that nothing explains changes no score."""
-        atom = _parse_action(action) if isinstance(action, str) else atom_of(action)
+        atom = _one_action(action)
         nearer = None
         if self._progress and self._problem:
             nearer = self._progress.observe(readings(atom, self._problem))
@@ -180,8 +181,8 @@ def _read_out(goal: Condition, way: Support | None) -> list[Step]:
     return [*steps, Achieve(tuple(others))] if others else steps
 
 
-def _parse_action(text: str) -> Atom:
-    steps = parse_plan(text, "<observation>")
+def _one_action(action: Atom | HasAtom | str) -> Atom:
+    steps = as_steps([action], "<observation>")
     if len(steps) != 1:
         raise InputError(f"expected one action, got {len(steps)}", hint="observe one at a time")
     return steps[0].atom
