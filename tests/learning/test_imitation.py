@@ -15,7 +15,7 @@ from ifalcon.learning.pruning import rehearse
 from ifalcon.pddl import format_domain, format_plan
 from ifalcon.search.budget import Budget
 
-SIZES = range(3, 9)
+SIZES = range(3, 13)
 
 
 def solution(name, size):
@@ -86,7 +86,7 @@ def test_an_invalid_demonstration_is_reported_with_its_step_and_the_rest_are_use
     assert result.exit_code == 0
     assert f"shown/p4.plan:3: step 2, {lines[0]}: the precondition" in result.stderr
     assert "shown/p5.plan:1: expected a step" in result.stderr
-    assert "learned from 4 demonstrations" in result.stderr
+    assert "learned from 8 demonstrations" in result.stderr
     assert large_cost("warehouse", ifalcon.read_library("new"))
 
 
@@ -118,7 +118,7 @@ def test_plan_files_are_found_by_either_name_in_any_case(folder):
 
     result = learn()
 
-    assert "learned from 5 demonstrations" in result.stderr
+    assert "learned from 9 demonstrations" in result.stderr
     assert "no demonstration for 1 problem; the first would be p5.plan" in result.stderr
 
 
