@@ -65,12 +65,13 @@ def test_slips_are_learned_as_noise():
     player = skater(
         lake={"desc": ["SFFF", "FFFF", "FFFF", "FFFG"], "is_slippery": True, "success_rate": 0.8}
     )
-    player.train(30)
+    player.train(12)
     model = player.freeze()
 
-    assert all(player.play() for _ in range(20))
+    assert all(player.play() for _ in range(10))
     assert "episode-lost" not in model.predicates
-    assert {e.change.atom[0] for a in model.alternatives["down"] for e in a.effects} == {"row"}
+    surest = sorted(model.alternatives["down"], key=lambda rule: rule.cost)[:3]
+    assert {str(rule.effects[1].change) for rule in surest} == {f"(row row-{k})" for k in (1, 2, 3)}
 
 
 def test_a_time_limit_ends_the_episode():

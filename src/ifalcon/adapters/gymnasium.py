@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeAlias
 
+from ifalcon.agent.improvisers import LookAhead
 from ifalcon.authoring import DomainBuilder
 from ifalcon.errors import InputError, did_you_mean, needs_extra
 from ifalcon.model.beliefs import Beliefs
@@ -26,6 +27,9 @@ Description: TypeAlias = Mapping[str, object] | Iterable[Atom]
 
 _LOST = ("episode-lost",)  # It ended short of the goal, so no action is left.
 _SETTLED = 5  # Episodes in a row that teach nothing.
+
+# Taking a goal part by part would waste steps, and can lead into a dead end.
+_SEARCHERS = LookAhead(20_000, shortest=True), LookAhead()
 
 
 def attribute_domain(
@@ -91,6 +95,7 @@ class Player:
         **settings: Any,
     ) -> None:
         self.env, self.describe, self.goal = env, describe, goal
+        settings.setdefault("improvisers", _SEARCHERS)
         self.agent = Agent(_ending(domain), retries=retries, seed=seed, **settings)
         for name, action in _controls(env, domain, actions).items():
             self.agent.does(name)(partial(self._act, action))

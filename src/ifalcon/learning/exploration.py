@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import product
+from itertools import chain, product
 from typing import NamedTuple
 
 from ifalcon.agent.cycle import Cycle
@@ -13,7 +13,7 @@ from ifalcon.agent.improvisers import LookAhead
 from ifalcon.agent.intention import Course, Frame, Intention
 from ifalcon.agent.world import FAILED, Status
 from ifalcon.learning.action_models import ActionModel
-from ifalcon.learning.novelty import Context, Ledger, contexts
+from ifalcon.learning.novelty import Attributes, Context, Ledger, contexts
 from ifalcon.learning.views import views
 from ifalcon.model.beliefs import Beliefs
 from ifalcon.model.domain import Action, Domain, GroundAction
@@ -132,16 +132,14 @@ class Exploration:
                 self.unreachable.update(targets)
         return FAILED
 
-    def _attributes(
-        self, domain: Domain, state: Iterable[Atom], general: bool
-    ) -> list[list[Literal]]:
+    def _attributes(self, domain: Domain, state: Iterable[Atom], general: bool) -> Attributes:
         if not general:
             return self.ledger.attributes(domain.changing, state)
         groups = self.ledger.attributes({*domain.changing, *(a[0] for a in self._views)}, state)
         return [g for g in groups if all(t in domain.constants for a, _ in g for t in a[1:])]
 
     def _questions(
-        self, beliefs: Beliefs, attributes: Sequence[Sequence[Literal]], standard: _Standard
+        self, beliefs: Beliefs, attributes: Attributes, standard: _Standard
     ) -> Iterator[tuple[Context, GroundAction]]:
         """Yield the open contexts of each step.
 
@@ -152,19 +150,16 @@ class Exploration:
         for action in self.model.unknown:
             rules = [rule for rule in domain.alternatives[action.name] if rule.effects]
             width = max((_width(rule, domain) for rule in rules), default=standard.width + 1)
-            own = list(contexts(attributes, max(standard.width, min(width, _WIDEST))))
-            for rule in rules:
-                base = [
-                    Literal(atom)
-                    for atom, positive in required_literals(rule.precondition)
-                    if positive and not any(map(is_variable, atom))
-                    if atom[0] in domain.changing or not standard.afresh
-                ]
-                others = [group for group in attributes if set(group).isdisjoint(base)]
-                own += [(*base, *more) for more in contexts(others, 1)] if base else []
+            width = max(standard.width, min(width, _WIDEST))
+            bases = dict.fromkeys(_base(rule, domain, standard) for rule in rules)
             for arguments in product(*(beliefs.members(p.types) for p in action.parameters)):
                 step = GroundAction(action, arguments)
-                yield from ((c, step) for c in own if self._is_open(c, step, standard))
+                near = _about(arguments, attributes, domain)
+                asked = [contexts(near, width)]
+                for base in filter(None, bases):
+                    others = [group for group in near if set(group).isdisjoint(base)]
+                    asked.append(map(base.__add__, contexts(others, 1)))
+                yield from ((c, step) for c in self._open(chain(*asked), step, standard))
 
     def _experiment(
         self,
@@ -182,17 +177,15 @@ class Exploration:
         for step in sorted(cycle.rng.sample(list(here), len(here)), key=should_act):
             if self._is_permitted(cycle, intention, step):
                 return step
-            while any(self._is_open(context, step, standard) for context in here[step]):
+            while list(self._open(here[step], step, standard)):
                 self.ledger.record(self.state(cycle.beliefs), step.atom)  # Or it lures us back.
         return None
 
-    def _is_open(self, context: Context, step: GroundAction, standard: _Standard) -> bool:
-        if step.arguments:  # What holds of other objects alone hardly bears on it.
-            near = {*step.arguments, *self.model.vocabulary.constants}
-            if any(len(atom) > 1 and near.isdisjoint(atom[1:]) for atom, _ in context):
-                return False
-        tries, confirmed = self.ledger.tries(context, step.atom, self._since * standard.afresh)
-        return not confirmed and tries < max(standard.tries, self.model.tries(step.action.name))
+    def _open(
+        self, asked: Iterable[Context], step: GroundAction, standard: _Standard
+    ) -> Iterator[Context]:
+        enough = max(standard.tries, self.model.tries(step.action.name))
+        return self.ledger.untried(asked, step.atom, enough, self._since * standard.afresh)
 
     def _is_permitted(self, cycle: Cycle, intention: Intention, step: GroundAction) -> bool:
         """An experiment is off if anything that its action has ever done would be forbidden now."""
@@ -235,6 +228,28 @@ class Exploration:
 def _width(rule: Action, domain: Domain) -> int:
     predicates = {atom[0] for atom, _ in required_literals(rule.precondition) if len(atom) > 1}
     return len(predicates & domain.changing)
+
+
+def _base(rule: Action, domain: Domain, standard: _Standard) -> Context:
+    """Return the facts that a rule needs whatever its objects."""
+    return tuple(
+        Literal(atom)
+        for atom, positive in required_literals(rule.precondition)
+        if positive and not any(map(is_variable, atom))
+        if atom[0] in domain.changing or not standard.afresh
+    )
+
+
+def _about(arguments: Sequence[str], attributes: Attributes, domain: Domain) -> Attributes:
+    """Leave out what holds of other objects alone, which hardly bears on a step that names some."""
+    if not arguments:
+        return attributes
+    near = {*arguments, *domain.constants}
+    groups = (
+        [literal for literal in group if not literal.atom[1:] or near & {*literal.atom[1:]}]
+        for group in attributes
+    )
+    return list(filter(None, groups))
 
 
 def _extensions(

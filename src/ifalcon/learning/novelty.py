@@ -16,6 +16,9 @@ from ifalcon.model.logic import Atom, Literal
 
 Context: TypeAlias = tuple[Literal, ...]
 
+Attributes: TypeAlias = Sequence[Sequence[Literal]]
+"""Groups of literals, of which one holds at a time."""
+
 _CONTEXTS = 20_000  # The narrowest come first.
 
 
@@ -42,16 +45,20 @@ class Ledger:
         for atom in facts:
             self._held[atom] = self._held.get(atom, 0) | bit
 
-    def tries(self, context: Context, action: Atom, since: int = 0) -> tuple[int, bool]:
-        """Return the number of tries in a context, and whether any of them was confirmed."""
-        tries = self._taken.get(action, 0)
-        for atom, positive in context:
-            held = self._held.get(atom, 0)
-            tries &= held if positive else ~held
-        return (tries >> since).bit_count(), bool((tries & self._confirmed) >> since)
+    def untried(
+        self, asked: Iterable[Context], action: Atom, enough: int, since: int = 0
+    ) -> Iterator[Context]:
+        """Yield the contexts with fewer than `enough` tries from `since` on, and none confirmed."""
+        taken, held = self._taken.get(action, 0) >> since << since, self._held
+        for context in asked:
+            tries = taken
+            for atom, positive in context:
+                tries &= held.get(atom, 0) if positive else ~held.get(atom, 0)
+            if not tries & self._confirmed and tries.bit_count() < enough:
+                yield context
 
-    def attributes(self, predicates: Collection[str], facts: Iterable[Atom]) -> list[list[Literal]]:
-        """Return groups of literals, one of which holds at a time, for the atoms met so far."""
+    def attributes(self, predicates: Collection[str], facts: Iterable[Atom]) -> Attributes:
+        """Group the literals of some predicates, for the atoms met so far and those that hold."""
         tables: dict[str, dict[Atom, int]] = {}
         now = 1 << self.length
         for atom, bits in chain(self._held.items(), ((atom, now) for atom in facts)):
@@ -67,7 +74,7 @@ class Ledger:
         return groups
 
 
-def contexts(attributes: Sequence[Sequence[Literal]], width: int) -> Iterator[Context]:
+def contexts(attributes: Attributes, width: int) -> Iterator[Context]:
     """Yield the contexts up to a width."""
     chosen = (groups for size in range(width + 1) for groups in combinations(attributes, size))
     return islice((context for groups in chosen for context in product(*groups)), _CONTEXTS)

@@ -45,7 +45,7 @@ class Explorer:
         self._before: list[Atom] = []
         self._context: list[Atom] = []  # The same, with the views that held.
         self._surprised = False
-        self._experiment: GroundAction | None = None
+        self._experimented = False
 
         cycle = self.cycle
         self._usual = improvisers, foresight, cycle.learner, cycle.profile
@@ -71,21 +71,22 @@ class Explorer:
 
     def review(self) -> None:
         """Between steps: take in what the last action showed, and drop what was planned before."""
-        if not (self._surprised or self._experiment) or self.body.running:
+        if not (self._surprised or self._experimented) or self.body.running:
             return
-        revised = self._surprised and not self.frozen and self._revise()
+        if self._surprised and not self.frozen:
+            self._revise()
         job = self.schedule.focus
         if job and job.intention and job.intention.frames:
             intention = job.intention
             reached = intention.root.improviser
             unwind(self.cycle, intention, 0)
             intention.resume()
-            if step := self._experiment:
-                intention.failed.pop(step, None)  # Its failure is a finding.
-                intention.shunned[:] = [each for each in intention.shunned if each != step]
-                if not (revised or self._surprised):  # The searches that failed would again.
-                    intention.root.improviser = reached
-        self._surprised, self._experiment = False, None
+            standing = set(self.domain.actions)  # The failure of any other step is a finding.
+            intention.failed = {s: n for s, n in intention.failed.items() if s.action in standing}
+            intention.shunned[:] = [step for step in intention.shunned if step.action in standing]
+            if not self._surprised:  # The searches that failed would again.
+                intention.root.improviser = reached
+        self._surprised = self._experimented = False
 
     def _begin(self, job: Job) -> None:
         self._exploration.begin()
@@ -108,18 +109,17 @@ class Explorer:
         self._exploration.ledger.record(self._context, atom, confirmed)
         self._exploration.ledger.meet(after)
         if not step.action.effects:
-            self._experiment = step
+            self._experimented = True
             self.experiments += 1
 
-    def _revise(self) -> bool:
+    def _revise(self) -> None:
         domain = self.model.domain(bold=True)
         if domain == self.domain:
-            return False
+            return
         self.domain = domain
         self.revisions += 1
         self._exploration.revise(domain)
         self._install(replace(domain, actions=(*domain.actions, *self.model.unknown)))
-        return True
 
     def _install(self, domain: Domain) -> None:
         """Put a model in place of the agent's own, and with it all that was compiled from that."""
