@@ -100,6 +100,11 @@ class Chooser:
         self.estimator.begin(None)
         return sorted(ways, key=lambda parts: self.estimator.total(parts, _DEPTHS[1]))
 
+    def is_planned(self, parts: Parts) -> bool:
+        """Return whether plans and routes seem to reach all of some goals."""
+        self.estimator.begin(None)
+        return self.estimator.total(parts, _DEPTHS[1]) < UNPLANNED
+
     def _is_only(self, desire: Desire, vigilance: float | None) -> bool:
         ranking = self.selector.ranking(desire, vigilance)
         return len(ranking) == 1 and len(ranking[0]) == 1

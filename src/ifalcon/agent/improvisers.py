@@ -45,7 +45,7 @@ def take_apart(cycle: Cycle, intention: Intention) -> Frame | Status:
         if is_compound(part, beliefs) and not holds(part, beliefs):
             ways = [*islice(alternatives(part, beliefs), _WAYS)]
             for way in cycle.chooser.easiest_first(ways):
-                if subgoal := _subgoal(intention, way, beliefs.fingerprint):
+                if subgoal := _subgoal(cycle, intention, way, beliefs.fingerprint):
                     return subgoal
             break
     return Status.FAILED
@@ -58,7 +58,7 @@ def clear_route(cycle: Cycle, intention: Intention) -> Frame | Status:
     if isinstance(place, Literal) and place.positive and routes.is_place(place.atom):
         source = routes.whereabouts(place.atom)
         if source and (needs := routes.obstacle(source, place.atom)):
-            return _subgoal(intention, needs, 0) or Status.FAILED
+            return _subgoal(cycle, intention, needs, 0) or Status.FAILED
     return Status.FAILED
 
 
@@ -66,10 +66,12 @@ WITHOUT_SEARCH = (follow_route, clear_route, take_apart)
 """The improvisers that serve plans, and never ground the problem."""
 
 
-def _subgoal(intention: Intention, parts: Parts, state: int) -> Frame | None:
+def _subgoal(cycle: Cycle, intention: Intention, parts: Parts, state: int) -> Frame | None:
     """Return a frame that only posts a subgoal, unless it was tried or is pursued in this state."""
     frame, choice = intention.frames.top(), (-1, tuple(map(str, parts)), state)
     if choice in frame.tried or choice in intention.stacked:  # Derived predicates may recurse.
+        return None
+    if not (cycle.profile.speculative or cycle.chooser.is_planned(parts)):
         return None
     frame.tried.add(choice)
     intention.stacked.add(choice)

@@ -25,6 +25,9 @@ class Profile:
     watchful: bool = False
     """End as soon as the top goal holds, even in the middle of a subgoal."""
 
+    speculative: bool = True
+    """Improvise subgoals even if no plan seems to reach them. Otherwise search for the whole."""
+
     breadth: int = 24
     """How many bindings of a plan to compare for cost."""
 
@@ -46,7 +49,7 @@ class Profile:
 
 
 DEFAULT = Profile()
-LIVE = Profile(watchful=True, max_improvisations=1000)
+LIVE = Profile(watchful=True, speculative=False, max_improvisations=1000)
 PAPER = Profile(
     retry=False,
     recursion=False,

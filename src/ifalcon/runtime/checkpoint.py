@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import re
 from typing import Any
 
 from ifalcon.agent.choice import Option
@@ -13,10 +14,10 @@ from ifalcon.files import PathLike, parse_json, read_text, write_text
 from ifalcon.model.beliefs import Beliefs
 from ifalcon.model.domain import GroundAction
 from ifalcon.model.dynamics import Dynamics
-from ifalcon.model.logic import Condition
+from ifalcon.model.logic import Condition, conjuncts
 from ifalcon.plans.desire import Desire
 from ifalcon.plans.fit import misfit
-from ifalcon.plans.plan import Do, Source
+from ifalcon.plans.plan import Achieve, Do, Source, Step
 from ifalcon.plans.recipe import Recipe
 from ifalcon.plans.selection import Candidate
 from ifalcon.plans.text import format_plan, parse_plans
@@ -193,6 +194,12 @@ class _Reader:
     def _condition(self, text: str) -> Condition:
         return self.perception.condition(str(text))
 
+    def _step(self, text: str) -> Step:
+        """An action may be named `achieve` too, but its objects are never in parentheses."""
+        if goal := re.fullmatch(r"\(achieve (\(.*\))\)", text):
+            return Achieve(conjuncts(self._condition(goal[1])))
+        return Do(self.perception.action(text))
+
     def _job(self, record: dict[str, Any]) -> Job:
         left, state = record["seconds_left"], State(record["state"])
         job = Job(
@@ -234,7 +241,7 @@ class _Reader:
         if not set(binding.values()) <= set(self.perception.beliefs.objects):
             raise ValueError("a binding names an unknown object")
         if record["plan"] is None:
-            course = Course([Do(self.perception.action(step)) for step in record["steps"]], source)
+            course = Course([self._step(text) for text in record["steps"]], source)
         else:
             (plan,), _ = parse_plans(record["plan"])
             if reason := misfit(plan, self.domain):

@@ -7,9 +7,27 @@ from collections.abc import Iterator
 from ifalcon.agent.intention import Course
 from ifalcon.agent.world import Status
 from ifalcon.display import table
+from ifalcon.model.logic import conjunction
+from ifalcon.plans.plan import Achieve
 from ifalcon.runtime.jobs import RECENT, Job
 
 _ENDINGS = {Status.SUCCEEDED: "done", Status.FAILED: "failed", Status.RUNNING: "halted"}
+
+
+def aim(course: Course) -> str:
+    """Return what a course is for: of a plan, its own goal, which may be one part of a desire."""
+    return str(conjunction(course.option.goal) if course.option else course.desire)
+
+
+def purpose(course: Course) -> str:
+    if course.desire and course.desire.parts:
+        return f"for {aim(course)}"
+    return "in passing" if course.option else "as a reflex"
+
+
+def only_posts(course: Course) -> bool:
+    """Return whether a course is an improviser's subgoal, with no plan and no action."""
+    return course.option is None and [type(step) for step in course.body] == [Achieve]
 
 
 def basis(course: Course) -> str:
@@ -40,8 +58,8 @@ def _rows(job: Job) -> Iterator[tuple[str, str, str]]:
             yield "", "", entry
         else:
             action, course, status = entry
-            yield str(action), _ENDINGS[status], f"for {course.desire}, by {basis(course)}"
+            yield str(action), _ENDINGS[status], f"{purpose(course)}, by {basis(course)}"
     intention = job.intention
     if intention and intention.pending and (current := intention.frames.top().course):
         ending = "unknown" if job.in_doubt else "running"
-        yield str(intention.pending), ending, f"for {current.desire}, by {basis(current)}"
+        yield str(intention.pending), ending, f"{purpose(current)}, by {basis(current)}"

@@ -13,11 +13,11 @@ from typing import Any
 from ifalcon.agent.intention import Course, Frame, Intention
 from ifalcon.agent.reasons import Rejection, obstacle, rejections
 from ifalcon.model.domain import GroundAction
-from ifalcon.model.logic import conjunction, show
+from ifalcon.model.logic import show
 from ifalcon.plans.plan import Plan, Step
 from ifalcon.plans.text import format_plan
 from ifalcon.runtime.body import Result
-from ifalcon.runtime.explanation import basis
+from ifalcon.runtime.explanation import aim, basis, only_posts, purpose
 from ifalcon.runtime.jobs import Job, State
 from ifalcon.runtime.perception import Changes, snapshot, spelled
 from ifalcon.runtime.schedule import Schedule
@@ -86,7 +86,10 @@ class Reporter:
     def began(self, intention: Intention, frame: Frame, course: Course) -> None:
         option, chooser = course.option, intention.frames.top()
         rejected = [] if frame.passing else rejections(self.cycle, intention, chooser, option)
-        self._note_choice(f"for {course.desire}, chose {basis(course)}", rejected)
+        if only_posts(course):
+            self._note_choice(f"for {chooser.desire}, chose the subgoal {course.desire}", rejected)
+        else:
+            self._note_choice(f"{purpose(course)}, chose {basis(course)}", rejected)
         if self.listeners:
             outer = (f.course for f in reversed(intention.frames) if f.course and f is not frame)
             depth = len(intention.frames) + (frame is not chooser)
@@ -96,8 +99,8 @@ class Reporter:
             intention.observer = None
 
     def ended(self, frame: Frame, course: Course, success: bool | None) -> None:
-        if success is False:
-            self.note(f"for {course.desire}, gave up {basis(course)}")
+        if success is False and not only_posts(course):
+            self.note(f"{purpose(course)}, gave up {basis(course)}")
         if self.listeners:
             fields = _course_fields(course)
             self.emit("plan-end", **fields, succeeded=success, utility=self._utility(course))
@@ -216,7 +219,7 @@ class Reporter:
 
 def _course_fields(course: Course) -> dict[str, Any]:
     return {
-        "goal": str(conjunction(course.option.goal) if course.option else course.desire),
+        "goal": aim(course),
         "plan": course.option.candidate.plan.name if course.option else None,
         "binding": dict(course.binding),
         "source": course.source,
