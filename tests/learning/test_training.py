@@ -41,6 +41,28 @@ LOCKSMITH = """
   (:action open-any :parameters (?d - door ?k - key) :precondition (and (master ?k) (spare ?k))
     :effect (and (open ?d) (not (spare ?k)))))
 """
+BARROW = """
+(define (domain barrow) (:requirements :adl)
+  (:types bed pot)
+  (:predicates (here ?b - bed) (at ?p - pot ?b - bed) (loaded ?p - pot))
+  (:action wheel :parameters (?from ?to - bed) :precondition (here ?from)
+    :effect (and (not (here ?from)) (here ?to)
+                 (forall (?p - pot) (when (loaded ?p) (and (not (at ?p ?from)) (at ?p ?to))))))
+  (:action load :parameters (?p - pot ?b - bed) :precondition (and (here ?b) (at ?p ?b))
+    :effect (loaded ?p))
+  (:action unload :parameters (?p - pot) :precondition (loaded ?p) :effect (not (loaded ?p))))
+"""
+RELAY = """
+(define (domain relay) (:requirements :adl :derived-predicates)
+  (:types mast dish)
+  (:predicates (first ?m - mast) (sees ?a ?b - mast) (has ?m - mast ?d - dish) (aimed ?d - dish)
+               (on ?m - mast) (reached ?m - mast))
+  (:derived (reached ?m - mast)
+    (or (first ?m) (exists (?a - mast) (and (sees ?a ?m) (on ?m) (reached ?a)))))
+  (:action aim :parameters (?d - dish) :effect (aimed ?d))
+  (:action switch-on :parameters (?m - mast)
+    :precondition (forall (?d - dish) (imply (has ?m ?d) (aimed ?d))) :effect (on ?m)))
+"""
 
 
 def numbered(pattern, numbers):
@@ -78,6 +100,26 @@ def locksmith(size):
         f"{numbered('k{}', items)} - key {numbered('d{}', items)} - door",
         f"{numbered('(spare k{})', items)} {masters} {plain}",
         numbered("(open d{})", items),
+    )
+
+
+def barrow(size):
+    items = range(size)
+    return task(
+        BARROW,
+        f"{numbered('b{}', range(size + 1))} - bed {numbered('p{}', items)} - pot",
+        f"(here b0) {numbered('(at p{0} b{1})', items)}",
+        numbered("(at p{0} b{0})", items),
+    )
+
+
+def relay(size):
+    items = range(size)
+    return task(
+        RELAY,
+        f"{numbered('m{}', range(size + 1))} - mast {numbered('d{}', items)} - dish",
+        f"(first m0) {numbered('(sees m{0} m{1}) (has m{1} d{0})', items)}",
+        f"(reached m{size})",
     )
 
 
@@ -150,3 +192,15 @@ def test_when_time_runs_out_the_library_so_far_is_returned():
 
     assert not training.finished
     assert list(training.library) == list(before)
+
+
+def test_what_is_carried_by_a_conditional_effect_is_put_down_on_arrival():
+    library = ifalcon.learn(map(barrow, range(2, 7))).library
+
+    assert by_plans_alone(barrow(60), library).cost <= 4 * 60
+
+
+def test_quantified_preconditions_and_derived_goals_are_taken_apart():
+    library = ifalcon.learn(map(relay, range(2, 7))).library
+
+    assert by_plans_alone(relay(60), library).cost == 2 * 60

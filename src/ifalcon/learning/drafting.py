@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import count
+from itertools import count, filterfalse
 from typing import NamedTuple
 
 from ifalcon.model.domain import Action, Effect
 from ifalcon.model.logic import (
     OBJECT,
+    TRUE,
     And,
     Condition,
     Literal,
@@ -19,6 +20,7 @@ from ifalcon.model.logic import (
     substitute,
     unify,
 )
+from ifalcon.plans.desire import kind
 from ifalcon.plans.plan import Achieve, Do, Plan, Record, Source
 
 
@@ -43,6 +45,8 @@ def draft_plan(
     action, goal = outline.action, outline.effect.change
     assert isinstance(goal, Literal)
     context = [part for part in dict.fromkeys(outline.context) if part != negate(goal)]
+    outline = _from_anywhere(outline._replace(context=context), goal)
+    context = list(outline.context)
     fluent = [part for part in context if any(leaf.atom[0] in changing for leaf in leaves(part))]
 
     # What comes true by the way is not known beforehand, so the action binds it.
@@ -51,6 +55,8 @@ def draft_plan(
     context = [part for part in context if unknown.isdisjoint(free_variables(part))]
 
     context = _connected(context, [*action.variables, *_variables([goal, *fluent])])
+    bound = set(_variables([goal, *outline.subgoals, *filterfalse(_is_inequality, context)]))
+    context = [part for part in context if bound.issuperset(free_variables(part))]
     for part in context[::-1]:
         if _is_implied(part, context, [*action.variables, *_variables([goal])]):
             context.remove(part)
@@ -89,6 +95,25 @@ def draft_plan(
         origin=Source.LEARNED,
         record=record,
     )
+
+
+def _from_anywhere(outline: Outline, goal: Literal) -> Outline:
+    """Leave a carrier's starting place to the action, if nothing says which it should be."""
+    if outline.effect.condition == TRUE:
+        return outline
+    changes = [e.change for e in outline.action.effects if isinstance(e.change, Literal)]
+    binding = [part for part in outline.context if not _is_inequality(part)]
+    for place in outline.subgoals:
+        others = [each for each in outline.subgoals if each != place]
+        free = set(free_variables(place)).difference(_variables([goal, *binding, *others]))
+        if free and negate(place) in changes and kind(place) in map(kind, changes):
+            context = [part for part in outline.context if free.isdisjoint(free_variables(part))]
+            return outline._replace(context=context, subgoals=others)
+    return outline
+
+
+def _is_inequality(part: Condition) -> bool:
+    return isinstance(part, Literal) and part.atom[0] == "=" and not part.positive
 
 
 def _variables(parts: Iterable[Condition]) -> list[str]:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice, permutations
+from dataclasses import replace
+from itertools import islice, permutations, product
 
 from ifalcon.agent.rehearsal import Stage
 from ifalcon.learning.drafting import Outline, draft_plan
-from ifalcon.model.domain import Domain
+from ifalcon.model.domain import Domain, Effect
 from ifalcon.model.logic import (
     OBJECT,
     TRUE,
@@ -21,11 +22,13 @@ from ifalcon.model.logic import (
     free_variables,
     negate,
     required_literals,
+    unify,
 )
 from ifalcon.model.moves import Move, positions
 from ifalcon.plans.desire import kind, ordered_pairs
 from ifalcon.plans.plan import Achieve, Do, GoalOrder, Plan, Record, Source
 
+_PREFERENCE = 0.9  # The power that lifts a utility above that of the plan it comes from.
 _MAX_ORDERS = 40
 _MAX_GOALS = 60  # Of one problem; a relation that matters shows among so many.
 
@@ -98,6 +101,30 @@ def passing_plans(domain: Domain) -> list[Plan]:
             )
         )
     return plans
+
+
+def securing_plans(plans: Sequence[Plan], domain: Domain) -> Iterator[Plan]:
+    """Yield plans that end by undoing a subgoal which would let a later action undo their goal."""
+    effects = [
+        (action, effect.change, effect)
+        for action in domain.actions
+        for effect in action.effects
+        if isinstance(effect.change, Literal)
+    ]
+    for plan in plans:
+        subgoals = [part for step in plan.body if isinstance(step, Achieve) for part in step.goal]
+        threats = [
+            kind(need)
+            for _, change, effect in effects
+            if kind(negate(change)) in map(kind, plan.goal)
+            for need in required_literals(effect.condition)
+        ]
+        for subgoal, (action, change, effect) in product(subgoals, effects):
+            names = unify(negate(change), subgoal, {})
+            if names is not None and kind(subgoal) in threats and effect == Effect(change):
+                terms = (names.get(name, f"{name}-{action.name}") for name in action.variables)
+                body = (*plan.body, Do((action.name, *terms)))
+                yield replace(plan, body=body, utility=round(plan.utility**_PREFERENCE, 3))
 
 
 def _permit_plan(move: Move, obstacles: list[Literal], domain: Domain) -> Plan | None:

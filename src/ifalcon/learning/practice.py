@@ -60,7 +60,9 @@ class Practice:
         for subgoal, variables in self.rng.sample(kinds, min(len(kinds), _DRILLS)):
             objects = {v.name: list(beliefs.members(v.types)) for v in variables}
             tries = ({name: self.rng.choice(objects[name]) for name in objects} for _ in range(8))
-            goals = (instance(subgoal, binding) for binding in tries)
+            goals = [instance(subgoal, binding) for binding in tries]
+            if all(map(beliefs.satisfies, goals)):  # Earlier work has met them all.
+                self.stage.reset()
             goal = next((goal for goal in goals if not beliefs.satisfies(goal)), None)
             if goal and (run := self._achieve(Lookahead(beliefs, goal, shortest=True), goal)):
                 yield run

@@ -14,7 +14,7 @@ from ifalcon.jobs.journal import Journal
 from ifalcon.learning.demonstrations import imitate
 from ifalcon.learning.evidence import Evidence
 from ifalcon.learning.explanation import Run, explain_goals
-from ifalcon.learning.hypotheses import clearing_plans, goal_orders, passing_plans
+from ifalcon.learning.hypotheses import clearing_plans, goal_orders, passing_plans, securing_plans
 from ifalcon.learning.practice import Practice
 from ifalcon.learning.pruning import Pruner, rehearse
 from ifalcon.learning.sharing import SharedPruner, steady_stage
@@ -82,8 +82,10 @@ def train(
     domain = problems[0].domain
     general, special = evidence.candidates(domain.changing)
     orders = goal_orders(pruner.stages)
+    securing = list(securing_plans(general, domain))
     general += clearing_plans(domain)
     pruner.start(general)
+    pruner.add(securing)
     for number in range(1, _ROUNDS + 1):
         progress(f"rehearsing, round {number}")
         loss = pruner.loss

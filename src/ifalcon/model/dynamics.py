@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 from ifalcon.model.beliefs import Beliefs
+from ifalcon.model.derivation import Stratum
 from ifalcon.model.domain import Action, Effect, GroundAction, Update
 from ifalcon.model.logic import (
     TRUE,
@@ -49,10 +50,7 @@ class Dynamics:
         self.beliefs = beliefs
         self._schemas: dict[int, _Schema] = {}
         self._completions: dict[tuple[int, tuple[bool, ...]], Query] = {}
-        self._strata = [
-            [(axiom.predicate, Query(axiom.body, sought=axiom.parameters)) for axiom in stratum]
-            for stratum in beliefs.domain.strata
-        ]
+        self._strata = [Stratum(axioms, beliefs) for axioms in beliefs.domain.strata]
         self.derive()
 
     def holds(self, condition: Condition) -> bool:
@@ -101,7 +99,9 @@ class Dynamics:
         for atom in adds:
             beliefs.add(atom)
         if self._strata:
-            self.derive()
+            changes = {(atom[0], False) for atom in deletes} | {(atom[0], True) for atom in adds}
+            for stratum in self._strata:
+                changes |= stratum.follow(changes, schema.numeric)
 
     def run(self, steps: Iterable[GroundAction]) -> bool:
         """Take steps for as long as they apply, and return whether all did."""
@@ -142,19 +142,8 @@ class Dynamics:
 
     def derive(self) -> None:
         """Recompute the derived facts. Call it after changing beliefs by other means."""
-        beliefs = self.beliefs
         for stratum in self._strata:
-            for predicate, _ in stratum:
-                for atom in list(beliefs.facts.table(predicate)):
-                    beliefs.discard(atom)
-            while news := [
-                atom
-                for predicate, query in stratum
-                for values in query.over(beliefs)()
-                if (atom := (predicate, *values)) not in beliefs.facts
-            ]:
-                for atom in news:
-                    beliefs.add(atom)
+            stratum.derive()
 
     def _schema(self, action: Action) -> _Schema:
         schema = self._schemas.get(id(action))

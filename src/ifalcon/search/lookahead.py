@@ -103,7 +103,7 @@ class Lookahead:
     def polish(
         self, steps: Sequence[GroundAction], cost: float, budget: Budget
     ) -> tuple[GroundAction, ...] | None:
-        """Return a cheaper plan from the neighbourhood of one that costs `cost`, if there is any."""
+        """Return a cheaper plan near one that costs `cost`, if there is any."""
         if self._portfolio is None or self._grounding is None:
             return None
         plan = self._grounding.actions(steps)
