@@ -83,7 +83,6 @@ class _Tour:
             and all(len(move.action.effects) == 2 for move in position.moves)
             for move in position.moves
         }
-        self._distances: dict[Site, float] = {}
         self._arrived: dict[Site, None] = {(): None}
 
     def is_travel(self, step: Footprint) -> bool:

@@ -19,9 +19,7 @@ class Stratum:
 
     def __init__(self, axioms: Sequence[Axiom], beliefs: Beliefs) -> None:
         self._beliefs = beliefs
-        self._rules = [
-            (each.predicate, Query(each.body, sought=each.parameters)) for each in axioms
-        ]
+        self._rules = [(a.predicate, Query(a.body, sought=a.parameters)) for a in axioms]
         read = [leaf for axiom in axioms for leaf in leaves(axiom.body)]
         self._helpful = {(leaf.atom[0], leaf.positive) for leaf in read if type(leaf) is Literal}
         self._harmful = {(predicate, not positive) for predicate, positive in self._helpful}
