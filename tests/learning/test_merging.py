@@ -165,20 +165,27 @@ def test_the_command_reports_conflicts_or_settles_them(merge):
     assert len(ifalcon.read_library("all").orders) > len(ifalcon.read_library("bad").orders)
 
 
-def test_the_output_may_not_be_a_pddl_file_that_was_given(merge):
+def test_the_output_replaces_nothing_but_a_library(merge):
     Path("domain.pddl").write_text(text := bundled.domain_text("warehouse"))
-    Path("p.pddl").write_text(bundled.problem_text("warehouse", 3))
 
-    result = merge("good p.pddl --domain domain.pddl --output domain.pddl")
+    result = merge("good --output domain.pddl")
 
     assert (result.exit_code, Path("domain.pddl").read_text()) == (2, text)
+    assert merge("good --output bad").exit_code == 0
 
 
-def test_merging_into_one_of_the_libraries_counts_its_record_once(merge):
+@pytest.mark.parametrize("options", ["p.pddl", "--domain d.pddl", "d.pddl --domain d.pddl"])
+def test_rehearsal_needs_a_domain_and_a_problem(merge, options):
+    result = merge(f"good --output all {options}")
+
+    assert (result.exit_code, "Rehearsal needs both" in result.stderr) == (2, True)
+
+
+def test_a_library_counts_once_even_if_it_is_the_output_or_named_twice(merge):
     before = [plan.record.successes for plan in ifalcon.read_library("good")]
     Path("copy").write_text(Path("good").read_text())
 
-    merge("copy good --output good")
+    merge("copy good ./copy --output good")
 
     assert [p.record.successes for p in ifalcon.read_library("good")] == [2 * n for n in before]
 

@@ -1,5 +1,6 @@
 """`ifalcon merge`: several libraries in one."""
 
+import os
 from pathlib import Path
 
 import click
@@ -28,31 +29,42 @@ def command(
     them settles the conflicts that it can.
     """
     tasks = [path for path in paths if path.lower().endswith(".pddl")]
-    if bool(tasks) != bool(domain):
+    files = problem_files(tasks, domain).values() if domain else tasks
+    if bool(files) != bool(domain):
         raise click.UsageError("Rehearsal needs both --domain and problems named *.pddl.")
-    target = Path(output).resolve()
-    if domain and any(Path(path).resolve() == target for path in (domain, *tasks)):
-        raise InputError("the output would replace this PDDL file", Position(output))
-    sources = [(path, read_library(path)) for path in paths if path not in tasks]
+    # A file that is named twice would count its records twice.
+    given = {Path(path).resolve(): path for path in paths if path not in tasks}
+    sources = {path: read_library(path) for path in given.values()}
+    if not (own := given.get(Path(output).resolve())):
+        _refuse_other_file(output)
     problems = []
     if domain:
         model = read_domain(domain)
-        problems = [read_problem(path, model) for path in problem_files(tasks, domain).values()]
-    for path, library in sources:
+        problems = [read_problem(path, model) for path in files]
+    libraries = list(sources.values())
+    for path, library in sources.items():
         if domain:
             require_domain(library, model, Position(path))
-        if library.domain != (wanted := sources[0][1].domain):
+        if library.domain != (wanted := libraries[0].domain):
             cause = f"this library is for the domain '{library.domain}', not '{wanted}'"
             raise InputError(cause, Position(path), "merge those of one domain")
     with progress("merging"):
-        merger = merge_libraries([each for _, each in sources], problems, time_limit=time_limit)
+        merger = merge_libraries(libraries, problems, time_limit=time_limit)
     merged = merger.library
-    own = [library for path, library in sources if Path(path).resolve() == target]
     if own:  # Keep what a learner has stored there meanwhile.
-        merged = update_library(output, own[0], merged)
+        merged = update_library(output, sources[own], merged)
     else:
         write_library(merged, output)
     for conflict in merger.conflicts:
         say(f"{'settled' if conflict.settled else 'conflict'}: {conflict}")
     plans, orders = counted(len(merged), "plan"), counted(len(merged.orders), "goal order")
     say(f"{output}: {plans} and {orders}, after joining {counted(merger.duplicates, 'duplicate')}")
+
+
+def _refuse_other_file(output: str) -> None:
+    if os.path.isfile(output) and os.path.getsize(output):
+        try:
+            read_library(output)
+        except InputError:
+            cause = "the output would replace this file, which is not a library"
+            raise InputError(cause, Position(output), "remove it, or give another name") from None
