@@ -118,6 +118,10 @@ def as_value(level: Any) -> Value:
     return tuple(map(as_value, level)) if isinstance(level, list) else level
 
 
+def names_parts(level: Any) -> bool:
+    return tuple(dict(level).items()) == level and all(type(name) is str for name, _ in level)
+
+
 def restore(header: dict[str, Any], values: Any, ids: Any, layers: Any) -> Store:
     require(values.shape == (len(ids), len(header["columns"])) and layers.shape == ids.shape)
     require((values.dtype, ids.dtype, layers.dtype) == (np.float64, np.int64, np.uint8))
@@ -136,6 +140,9 @@ def restore(header: dict[str, Any], values: Any, ids: Any, layers: Any) -> Store
             require((np.isin(cells, codes) | np.isnan(cells)).all())
         require(column.numeric == (levels is None) and len(store.by_key) == at + 1)
     action = store.by_key.get(ACTION)
+    if action and store.named_parts:
+        require(not action.numeric and all(map(names_parts, action.levels)))
+    require(store.named_parts or all(key == ACTION for key in store.by_key if type(key) is Part))
     awaiting = np.isnan(values[:, action.at]) if action else np.ones(len(ids), bool)
     require((awaiting == (layers == LAYERS.index(Layer.UNEXPECTED))).all())
     store.values, store.ids, store.layers = np.ascontiguousarray(values), ids, layers

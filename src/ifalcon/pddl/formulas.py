@@ -36,6 +36,7 @@ TOTAL_COST = "total-cost"
 MAX_VARIABLES = 200  # Planning a join takes more than linear time.
 
 _NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)(e[-+]?[0-9]+)?")
+_OPERATORS = ("+", "-", "*", "/")
 _SHAPES = {
     "not": "(not CONDITION)",
     "imply": "(imply CONDITION CONDITION)",
@@ -144,7 +145,8 @@ class Scope:
     def function(self, form: Form, item: Node) -> Atom:
         """Return the atom of the numeric function that an item of `form` names."""
         if isinstance(item, str):  # A function without arguments may go without parentheses.
-            if self.domain and item not in (*self.domain.functions, TOTAL_COST):
+            unknown = self.domain and item not in (*self.domain.functions, TOTAL_COST)
+            if unknown or item in _OPERATORS:
                 raise form.expected("a number or a function", item, "write 2.5 or (FUNCTION ...)")
             item = form.holding(item)
         if item.head == TOTAL_COST:
@@ -156,7 +158,7 @@ class Scope:
         """Return the numeric expression that an item of `form` spells."""
         if (value := number(item)) is not None:
             return value
-        if isinstance(item, str) or item.head not in ("+", "-", "*", "/"):
+        if isinstance(item, str) or item.head not in _OPERATORS:
             return Fluent(self.function(form, item))
         if item.head == "-" and len(item) == 2:
             return self._fold(item, ["0", item[1]], depth)
