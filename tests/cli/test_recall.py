@@ -105,6 +105,15 @@ def test_text_among_a_querys_numbers_is_refused(run):
     assert "queries.csv:2: 'area' holds numbers" in run(EXAMPLES, "area\nbig\n").stderr
 
 
+def test_a_category_that_the_queries_spell_another_way_gets_a_note(run):
+    examples = "sold,price\n2001-03-04,1\n2002-01-01,2\n"
+
+    result = run(examples, "sold\n2002-01-01\nNA\n4/3/2001\n")
+
+    assert "queries.csv:4: no example has '4/3/2001' for 'sold'" in result.stderr
+    assert not run().stderr
+
+
 def test_the_decimal_mark_can_be_given(run):
     result = run("area;price\n1;1.200\n", "area\n1\n", "--decimal", "comma")
 

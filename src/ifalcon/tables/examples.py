@@ -109,11 +109,19 @@ class Reader:
         for at, name in found.items():
             if at not in numeric:
                 columns[name] = self.categories(name, sheet.columns[at])
+                self.note_new(sheet, name, columns[name], examples.attributes[name])
             elif (text := (values := numbers(sheet.columns[at], mark)) == UNREADABLE).any():
                 raise not_a_number(sheet, at, int(text.argmax()))
             else:
                 columns[name] = values
         return sheet, found, columns
+
+    def note_new(self, sheet: Sheet, name: str, values: NDArray[Any], known: NDArray[Any]) -> None:
+        """Say which categories are new, since another spelling, as of a date, looks just so."""
+        seen = {None, *known.tolist()}
+        if new := [row for row, value in enumerate(values.tolist()) if value not in seen]:
+            cause = f"no example has '{values[new[0]][:40]}' for '{name}'"
+            self.notify(f"{sheet.position(new[0])}: {cause} (rows with a new value: {len(new)})")
 
 
 def holds_numbers(values: NDArray[Any]) -> bool:
