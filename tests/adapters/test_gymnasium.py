@@ -10,7 +10,8 @@ from ifalcon.pddl import format_domain
 
 MOVES = ["left", "down", "right", "up"]
 LAKE = attribute_domain("lake", {"row": range(4), "column": range(4)}, MOVES)
-GOAL = "(and (row row-3) (column column-3))"
+GOAL = {"row": 3, "column": 3}
+NO_HOLES = ["SFFF", "FFFF", "FFFF", "FFFG"]
 
 
 def place(observation):
@@ -62,9 +63,7 @@ def test_the_same_seed_gives_the_same_episodes():
 
 
 def test_slips_are_learned_as_noise():
-    player = skater(
-        lake={"desc": ["SFFF", "FFFF", "FFFF", "FFFG"], "is_slippery": True, "success_rate": 0.8}
-    )
+    player = skater(lake={"desc": NO_HOLES, "is_slippery": True, "success_rate": 0.8})
     player.train(12)
     model = player.freeze()
 
@@ -72,6 +71,20 @@ def test_slips_are_learned_as_noise():
     assert "episode-lost" not in model.predicates
     surest = sorted(model.alternatives["down"], key=lambda rule: rule.cost)[:3]
     assert {str(rule.effects[1].change) for rule in surest} == {f"(row row-{k})" for k in (1, 2, 3)}
+
+
+@pytest.mark.parametrize("forbid", [True, False])
+def test_never_keeps_curiosity_out_of_a_cell_once_the_moves_are_known(forbid):
+    seen = []
+    player = skater(describe=lambda cell: seen.append(cell) or place(cell), lake={"desc": NO_HOLES})
+    for start, move, end in (6, "right", 7), (4, "up", 0):
+        before, after = ([(k, f"{k}-{v}") for k, v in place(c).items()] for c in (start, end))
+        player.explorer.model.observe(before, (move,), after)
+    if forbid:
+        player.agent.never("(and (row row-0) (column column-3))")
+
+    assert player.train()[-1]
+    assert (3 in seen) != forbid
 
 
 def test_a_time_limit_ends_the_episode():
@@ -119,7 +132,12 @@ def test_an_error_in_describe_reaches_the_caller_and_play_can_go_on():
         ({"describe": lambda _: [("row",)]}, "takes 1 argument"),
         ({"describe": lambda observation: observation}, "describe"),
         ({"describe": lambda _: None}, "describe"),
+        ({"describe": lambda _: "(row row-0)"}, "attributes or facts"),
+        ({"describe": None}, "a function"),
         ({"goal": "(row row-9)"}, "row-9"),
+        ({"goal": {"row": 9}}, "list every value"),
+        ({"domain": "lake.pddl"}, "read_domain"),
+        ({"curiosity": 1.5}, "whole numbers"),
         ({"actions": {"left": 0}}, "does not say what 'down' is"),
         ({"actions": dict.fromkeys(MOVES, 9)}, "not in the action space"),
         ({"domain": attribute_domain("lake", {}, ["jump"])}, r"Discrete\(4\)"),
@@ -135,11 +153,18 @@ def test_a_mistake_is_named(settings, message):
 
 
 @pytest.mark.parametrize(
-    ("attributes", "actions"),
-    [({"door": ["half open"]}, ["go"]), ({"door": "open"}, ["go"]), ({"door": [1]}, ["go", "Go"])],
+    ("attributes", "actions", "message"),
+    [
+        ({"door": ["half open"]}, ["go"], "'half open' cannot be a name"),
+        ({"door": ["(open)"]}, ["go"], "cannot be a name"),
+        ({"door": "open"}, ["go"], "values of 'door' must be a list"),
+        ({"door": 2}, ["go"], "values of 'door' must be a list"),
+        ({"door": [1]}, "go", "actions must be a list"),
+        ({"door": [1]}, ["go", "Go"], "two actions are called 'go'"),
+    ],
 )
-def test_attributes_and_actions_that_would_be_misread_are_refused(attributes, actions):
-    with pytest.raises(InputError, match=r"'half open'|'open'|'go'"):
+def test_attributes_and_actions_that_would_be_misread_are_refused(attributes, actions, message):
+    with pytest.raises(InputError, match=message):
         attribute_domain("house", attributes, actions)
 
 

@@ -128,6 +128,16 @@ def test_lapses_and_slips_leave_the_rule_as_it_is(seed):
     assert len(model.hazards("press")) == 2
 
 
+def test_given_and_learned_actions_keep_their_declared_order():
+    model = ActionModel(
+        parse_domain("""(define (domain lamp) (:predicates (lit))
+          (:action press) (:action unplug :effect (not (lit))))""")
+    )
+    model.observe([], ("press",), [("lit",)])
+
+    assert [action.name for action in model.domain().actions] == ["press", "unplug"]
+
+
 def test_only_a_step_that_the_model_gets_wrong_is_a_surprise():
     model, step = ActionModel(SWITCHES), ([("a",)], ("press",), [("a",), ("lit",)])
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -16,6 +17,7 @@ from ifalcon.model.domain import Domain, Problem
 from ifalcon.model.dynamics import Dynamics
 from ifalcon.model.logic import OBJECT, Atom, Condition, Literal, conjunction, conjuncts, show
 from ifalcon.runtime import Agent
+from ifalcon.runtime.arguments import expect, plain
 
 with needs_extra("gym"):
     import gymnasium
@@ -26,6 +28,8 @@ Description: TypeAlias = Mapping[str, object] | Iterable[Atom]
 """The value of each attribute, or every fact that holds."""
 
 _LOST = ("episode-lost",)  # It ended short of the goal, so no action is left.
+_GOING = Literal(_LOST, False)
+_NAME = re.compile(r"\w[^\s();,]*")
 _SETTLED = 5  # Episodes in a row that teach nothing.
 
 # Taking a goal part by part would waste steps, and can lead into a dead end.
@@ -39,14 +43,17 @@ def attribute_domain(
 
     The attribute `door` with the value "open" is the fact `(door open)`; with 3, `(door door-3)`.
     """
-    builder, actions = DomainBuilder(name), [action.lower() for action in actions]
-    for attribute, values in attributes.items():
-        if isinstance(values, str):
-            raise InputError(f"the values of {attribute!r} must be a list, got {values!r}")
-    terms = [_fact(key, value)[1] for key, values in attributes.items() for value in values]
+    expect(attributes, Mapping, "the values of each attribute", "as in {'row': range(4)}")
+    builder = DomainBuilder(name)
+    actions = [str(action).lower() for action in _listed(actions, "the actions")]
+    terms = [
+        _fact(attribute, value)[1]
+        for attribute, values in attributes.items()
+        for value in _listed(values, f"the values of {attribute!r}")
+    ]
     for word in (*attributes, *terms, *actions):
-        if word.split() != [word]:
-            raise InputError(f"{word!r} cannot be a name", hint="use one word")
+        if not _NAME.fullmatch(word):
+            raise InputError(f"{word!r} cannot be a name", hint="use one word, with no brackets")
     if repeated := [action for action, count in Counter(actions).items() if count > 1]:
         raise InputError(f"two actions are called {repeated[0]!r}")
     builder.constants(OBJECT, *dict.fromkeys(terms))
@@ -75,9 +82,9 @@ class Episode:
 class Player:
     """Pursues a goal in each episode. Rewards are added up, and play no part in learning.
 
-    `describe` turns an observation into beliefs. The domain's actions stand, in order, for those
-    of a discrete action space, unless `actions` maps their names to what `env.step` takes. Other
-    keywords go to the `Agent`.
+    `describe` turns an observation into beliefs, and `goal` is a condition or the wanted values of
+    some attributes. The domain's actions stand, in order, for those of a discrete action space,
+    unless `actions` maps their names to what `env.step` takes. Other keywords go to the `Agent`.
     """
 
     def __init__(
@@ -85,7 +92,7 @@ class Player:
         env: Environment,
         domain: Domain,
         describe: Callable[[Any], Description],
-        goal: str,
+        goal: str | Mapping[str, object],
         *,
         actions: Mapping[str, Any] | None = None,
         curiosity: int = 2,
@@ -94,7 +101,9 @@ class Player:
         seed: int = 0,
         **settings: Any,
     ) -> None:
-        self.env, self.describe, self.goal = env, describe, goal
+        expect(env, gymnasium.Env, "an environment", "use gymnasium.make")
+        expect(domain, Domain, "a domain", "use attribute_domain or read_domain")
+        self.env, self.describe, self.goal = env, plain(describe, "`describe`"), goal
         settings.setdefault("improvisers", _SEARCHERS)
         self.agent = Agent(_ending(domain), retries=retries, seed=seed, **settings)
         for name, action in _controls(env, domain, actions).items():
@@ -125,12 +134,11 @@ class Player:
         agent, explorer = self.agent, self.explorer
         observation, _ = self.env.reset(seed=self._seed if seed is None else seed, options=options)
         self._seed, self._steps, self._reward, self._over = None, 0, 0.0, False
-        self._news = start = self._facts(observation)
-        self._wanted = goal = agent.body.perception.condition(self.goal)
+        self._news = start = self._checked(self.describe(observation))
+        self._wanted = goal = self._condition()
         experiments, revisions = explorer.experiments, explorer.revisions
         job = agent.achieve(goal)
         try:
-            agent.step()
             while not job.done and not (self._over and not agent.believes(goal)):
                 agent.step()
                 if (failure := agent.body.last_failure) and failure.error:
@@ -145,11 +153,16 @@ class Player:
         counts = explorer.experiments - experiments, explorer.revisions - revisions
         return Episode(problem, bool(job.outcome), self._steps, self._reward, *counts)
 
+    def _condition(self) -> Condition:
+        if isinstance(self.goal, Mapping):
+            return conjunction(map(Literal, self._checked(self.goal)))
+        return self.agent.body.perception.condition(self.goal)
+
     def _act(self, action: Any, *_objects: str) -> None:
         observation, reward, terminated, truncated, _ = self.env.step(action)
         self._steps, self._reward = self._steps + 1, self._reward + float(reward)
         self._over = terminated or truncated
-        self._news = self._facts(observation)
+        self._news = self._checked(self.describe(observation))
         if terminated and not self._is_goal(self._news):
             self._news.append(_LOST)
 
@@ -163,15 +176,16 @@ class Player:
         beliefs.objects.update(self.agent.beliefs.objects)
         return Dynamics(beliefs).holds(self._wanted)
 
-    def _facts(self, observation: Any) -> list[Atom]:
-        """Describe an observation, and introduce new objects with the types of their places."""
-        agent, description = self.agent, self.describe(observation)
+    def _checked(self, description: Description) -> list[Atom]:
+        """Return a description's facts, and declare new objects with the types of their places."""
+        agent = self.agent
         if isinstance(description, Mapping):
             facts = [_fact(attribute, value) for attribute, value in description.items()]
-        elif isinstance(description, Iterable):
+        elif isinstance(description, Iterable) and not isinstance(description, str):
             facts = [_spelled(atom) for atom in description]
         else:
-            raise InputError(f"`describe` must return attributes or facts, got {description!r}")
+            cause = f"`describe` must return attributes or facts, got {description!r:.60}"
+            raise InputError(cause, hint='return {"row": 0} or [("at", "hall")]')
         for atom in facts:
             if (parameters := agent.domain.predicates.get(atom[0])) is None:
                 hint = did_you_mean(atom[0], agent.domain.predicates, "declare it in the domain")
@@ -186,6 +200,12 @@ class Player:
         return facts
 
 
+def _listed(things: Iterable[object], what: str) -> list[object]:
+    if isinstance(things, str) or not isinstance(things, Iterable):
+        raise InputError(f"{what} must be a list or a range, got {things!r}")
+    return list(things)
+
+
 def _fact(attribute: str, value: object) -> Atom:
     term = value if isinstance(value, str) else f"{attribute}-{value}"
     return attribute.lower(), term.lower()
@@ -198,9 +218,9 @@ def _spelled(atom: Atom) -> Atom:
 
 
 def _ending(domain: Domain) -> Domain:
-    going = Literal(_LOST, False)
+    """Return the domain in which nothing can be done once an episode is lost."""
     actions = [
-        replace(a, precondition=conjunction([a.precondition, going])) for a in domain.actions
+        replace(a, precondition=conjunction([a.precondition, _GOING])) for a in domain.actions
     ]
     return replace(domain, predicates={**domain.predicates, _LOST[0]: ()}, actions=tuple(actions))
 
@@ -209,9 +229,8 @@ def _endless(domain: Domain) -> Domain:
     """Undo `_ending`, unless some action has been seen to lose an episode."""
     if _LOST[0] in domain.changing:
         return domain
-    going = Literal(_LOST, False)
     actions = [
-        replace(a, precondition=conjunction(c for c in conjuncts(a.precondition) if c != going))
+        replace(a, precondition=conjunction(c for c in conjuncts(a.precondition) if c != _GOING))
         for a in domain.actions
     ]
     predicates = {name: each for name, each in domain.predicates.items() if name != _LOST[0]}

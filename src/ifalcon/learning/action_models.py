@@ -58,8 +58,12 @@ class ActionModel:
         A precondition has every fact about the rule's objects that held in all its successes. A
         `bold` one has only what some failure lacked, which suits an agent that can find out more.
         """
-        actions = [action for action in self.vocabulary.actions if action.effects]
-        for experience in self._experience.values():
+        actions: list[Action] = []
+        for action in self.vocabulary.actions:
+            if action.effects:
+                actions.append(action)
+                continue
+            experience = self._experience[action.name]
             if experience.surprised or (experience.stale and not bold):
                 experience.fit()
             actions += sorted({rule.action(bold) for rule in experience.rules}, key=repr)

@@ -71,6 +71,10 @@ def role(predicate: str, place: int) -> str:
     return f"?{predicate} {place}"  # The space keeps it apart from every name in a file.
 
 
+def _predicate_of(role: str) -> str:
+    return role[1:].partition(" ")[0]
+
+
 @dataclass(eq=False)
 class Trial:
     """An action's arguments in one state, and how often each change followed."""
@@ -127,7 +131,7 @@ class Change:
     def anchors(self, atoms: Iterable[Atom]) -> list[Atom]:
         """Return the facts that bind the roles in some atoms."""
         predicates = (
-            term[1:].partition(" ")[0]
+            _predicate_of(term)
             for atom in atoms
             for term in atom[1:]
             if " " in term and term not in self.hidden
@@ -142,7 +146,7 @@ class Change:
         roles = {
             name: term
             for name, term in situation.roles.items()
-            if name[1:].partition(" ")[0] not in self._roleless
+            if _predicate_of(name) not in self._roleless
         }
         for binding in islice(self._bindings(trial), _BINDINGS):
             deleted, added = (

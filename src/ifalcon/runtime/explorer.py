@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from numbers import Integral
 
 from ifalcon.agent.acting import Actor
 from ifalcon.agent.choice import Chooser
@@ -16,6 +17,7 @@ from ifalcon.model.domain import Domain, GroundAction
 from ifalcon.model.dynamics import Dynamics
 from ifalcon.model.logic import Atom
 from ifalcon.plans.selection import Selector
+from ifalcon.runtime.arguments import expect
 from ifalcon.runtime.body import Result
 from ifalcon.runtime.jobs import Cause, Job
 from ifalcon.runtime.schedule import Schedule
@@ -36,6 +38,8 @@ class Explorer:
         curiosity: int,
         patience: int,
     ) -> None:
+        for number in (curiosity, patience):
+            expect(number, Integral, "whole numbers for curiosity and patience")
         self.schedule, self.cycle, self.body = schedule, schedule.cycle, schedule.body
         self.model = ActionModel(self.body.beliefs.domain)
         self.domain = self.model.domain(bold=True)
