@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from sklearn.utils.estimator_checks import (
     parametrize_with_checks,
 )
 
+from ifalcon import InputError
 from ifalcon.estimators import EpisodicClassifier, EpisodicRegressor
 from ifalcon.memory import Literal
 
@@ -72,6 +74,48 @@ def test_numbers_are_categories_only_when_declared():
     assert EpisodicRegressor(categorical=[0]).fit(X, y).predict(X).argmax() == 2
     with pytest.raises(ValueError, match="did you mean 'doors'"):
         EpisodicRegressor(categorical=["door"]).fit(X, y)
+
+
+@pytest.mark.parametrize("mask", [[False, False, True], np.array([False, False, True])])
+def test_a_mask_names_the_same_columns_as_their_places(mask):
+    X = np.random.default_rng(0).integers(9, size=(40, 3))
+    by_mask, by_place = (EpisodicRegressor(categorical=c).fit(X, X.sum(1)) for c in (mask, [2]))
+
+    assert (by_mask.predict(X + 1) == by_place.predict(X + 1)).all()
+    with pytest.raises(InputError, match="3 values for 2 columns"):
+        by_mask.fit(X[:, :2], X.sum(1))
+
+
+def test_numbers_left_as_text_get_a_warning(recwarn):
+    X = pd.DataFrame({"area": ["?", *map(str, range(20))]})
+
+    EpisodicRegressor(categorical=["area"]).fit(X, range(21))
+    assert not recwarn
+    with pytest.warns(UserWarning, match="'area' is text"):
+        EpisodicRegressor().fit(X, range(21))
+
+
+def test_decimals_bins_and_a_rows_gaps_are_understood():
+    X, y = frame(40)
+    X["price"], X["band"] = Decimal("1.5"), pd.cut(X["size"], [0, 5, 10])
+    model = EpisodicRegressor().fit(X, y)
+
+    state = model.memory_.trace(0).state
+    assert (state["price"], state["band"]) == (1.5, "(5, 10]")
+    assert model.memory_.recall({"size": 3, "rooms": pd.NA}).action == (
+        model.memory_.recall({"size": 3}).action
+    )
+
+
+@pytest.mark.parametrize("kind", ["datetime64[ns]", "timedelta64[ns]", "timedelta64[s]"])
+def test_dates_and_durations_are_refused_with_the_remedy(kind):
+    X = pd.DataFrame({"sold": [1, 2]})
+    model = EpisodicRegressor().fit(X, [1, 2])
+
+    with pytest.raises(InputError, match="'sold' holds a date or a duration"):
+        model.predict(X.astype(kind))
+    with pytest.raises(InputError, match="give it as a number"):
+        model.fit(X.astype(kind), [1, 2])
 
 
 def test_the_literal_method_answers_even_where_nothing_matches():

@@ -1,6 +1,8 @@
 """The episodic memory as a scikit-learn regressor and classifier."""
 
 import abc
+import re
+import warnings
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -16,13 +18,17 @@ from ifalcon.memory.answers import COVERAGE
 from ifalcon.memory.memory import Method
 from ifalcon.memory.store import Table, columns_of, matrix_names
 
+_NUMERAL = re.compile(r"\s*[-+]?[0-9.,]*[0-9]\s*")
+_SAMPLED = 200  # Rows in which to look for numbers that were left as text.
+_MAX_GRADES = 10  # So few different numerals may well be categories.
+
 
 class _Episodic(BaseEstimator, abc.ABC):  # type: ignore[misc]
     """What the two estimators share.
 
     `method` is "graded", "literal", or a `Graded` or `Literal` with settings. `categorical` names
-    columns, or gives their places, whose numbers are categories; text, booleans and pandas
-    categoricals need no mention. Past `capacity` rows, the oldest are forgotten.
+    the columns whose numbers are categories, or gives their places or a mask; text, booleans and
+    pandas categoricals need no mention. Past `capacity` rows, the oldest are forgotten.
     """
 
     memory_: Memory
@@ -32,7 +38,7 @@ class _Episodic(BaseEstimator, abc.ABC):  # type: ignore[misc]
         self,
         method: Method = "graded",
         *,
-        categorical: Sequence[str | int] | None = None,
+        categorical: Sequence[str | int | bool] | None = None,
         capacity: int | None = None,
     ) -> None:
         self.method = method
@@ -71,13 +77,18 @@ class _Episodic(BaseEstimator, abc.ABC):  # type: ignore[misc]
     def _append(self, X: Any, y: NDArray[Any]) -> None:
         first = not hasattr(self, "memory_")
         states = self._states(X, reset=first)
-        memory = self._new_memory(X) if first else self.memory_
+        memory = self._new_memory(X, states) if first else self.memory_
         memory.add_table(states, y)
         self.memory_ = memory
 
-    def _new_memory(self, X: Any) -> Memory:
+    def _new_memory(self, X: Any, states: Table) -> Memory:
         names = self._names()
         wanted = np.array([] if self.categorical is None else self.categorical, object).ravel()
+        if len(wanted) and all(isinstance(label, bool | np.bool_) for label in wanted):
+            if len(wanted) != len(names):
+                cause = f"the categorical mask has {len(wanted)} values for {len(names)} columns"
+                raise InputError(cause)
+            wanted = np.flatnonzero(wanted)
         by_label: dict[Any, str] = {**dict(enumerate(names)), **{name: name for name in names}}
         for label in wanted:
             if label not in by_label:
@@ -87,6 +98,12 @@ class _Episodic(BaseEstimator, abc.ABC):  # type: ignore[misc]
         types = zip(names, getattr(X, "dtypes", ()), strict=False)
         categorical = [name for name, dtype in types if str(dtype) == "category"]
         categorical += [by_label[label] for label in wanted]
+        for name, values in columns_of(states).items():
+            if name not in categorical and _is_numbers_as_text(values):
+                mend = "convert it with pandas.to_numeric, or list it in `categorical`"
+                warnings.warn(
+                    f"'{name}' is text, so its numbers are categories: {mend}", stacklevel=5
+                )
         return Memory(
             self.method, capacity=self.capacity, categorical=categorical, discrete=self._discrete
         )
@@ -126,6 +143,11 @@ class _Episodic(BaseEstimator, abc.ABC):  # type: ignore[misc]
         if type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind != "c":
             return y
         return np.asarray(column_or_1d(y, warn=True))
+
+
+def _is_numbers_as_text(values: NDArray[Any]) -> bool:
+    texts = {cell for cell in values[:_SAMPLED].tolist() if isinstance(cell, str)}
+    return sum(bool(_NUMERAL.fullmatch(text)) for text in texts) > max(len(texts) / 2, _MAX_GRADES)
 
 
 class EpisodicRegressor(RegressorMixin, _Episodic):  # type: ignore[misc]

@@ -1,5 +1,7 @@
 """Users' values as floats: a number is itself, a category is its code, and a gap is NaN."""
 
+import datetime
+import decimal
 import math
 import numbers
 import reprlib
@@ -18,6 +20,7 @@ Action: TypeAlias = Any  # A Value, or a mapping from the names of its parts to 
 
 MAX_MAGNITUDE = 1e100  # Leaves room to square a number.
 MAX_NESTING = 16
+_TIMES = datetime.date, datetime.timedelta, np.datetime64, np.timedelta64
 
 
 class Part(NamedTuple):
@@ -52,6 +55,13 @@ def plain(value: object, key: Key, depth: int = 0) -> Value:
         return value
     if isinstance(value, tuple) and depth < MAX_NESTING:
         return tuple(plain(part, key, depth + 1) for part in value)
+    if type(value).__name__ == "NAType":  # pandas' gap, known without importing pandas.
+        return None
+    if isinstance(value, decimal.Decimal):
+        value = float(value)
+    if isinstance(value, _TIMES):
+        hint = "give it as a number, such as days since a fixed date"
+        raise UnsupportedValue(f"'{key}' holds a date or a duration", hint=hint)
     if not isinstance(value, (int, float, numbers.Real)):
         raise UnsupportedValue(
             f"'{key}' cannot hold {reprlib.repr(value)}",
@@ -105,7 +115,8 @@ class Column:
     def encode_all(self, values: NDArray[Any], learn: bool) -> Floats:
         if self.numeric and values.dtype.kind in "biuf":
             return checked_numbers(values, self.key)
-        return np.array([self.encode(value, learn) for value in values.tolist()], np.float64)
+        cells = values if values.dtype.kind in "mM" else values.tolist()  # Times would turn to int.
+        return np.array([self.encode(value, learn) for value in cells], np.float64)
 
     def decode(self, number: float) -> Value:
         if number != number:
@@ -133,6 +144,8 @@ def as_array(values: Any) -> NDArray[Any]:
     """Return a column as an array, without letting NumPy turn its numbers into text."""
     if type(values) is np.ndarray and values.ndim == 1:
         return values
+    if hasattr(values, "cat") and hasattr(getattr(values.cat, "categories", None), "left"):
+        values = values.cat.rename_categories(str)  # The bins of `pandas.cut`.
     if hasattr(values, "to_numpy") and hasattr(values, "isna") and values.dtype.kind not in "f":
         values = values.astype(object).where(~values.isna(), None) if values.hasnans else values
     if hasattr(values, "__array__"):
