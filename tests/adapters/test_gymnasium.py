@@ -87,6 +87,26 @@ def test_never_keeps_curiosity_out_of_a_cell_once_the_moves_are_known(forbid):
     assert (3 in seen) != forbid
 
 
+def test_a_path_is_searched_again_however_often_slips_spoil_it():
+    model = parse_domain("""(define (domain strip) (:predicates (at ?cell) (next ?cell ?other))
+      (:action right :parameters (?from ?to) :precondition (and (at ?from) (next ?from ?to))
+        :effect (and (not (at ?from)) (at ?to))))""")
+    row = [("next", f"c{k}", f"c{k + 1}") for k in range(11)]
+    player = skater(
+        model,
+        lambda cell: [*row, ("at", f"c{cell}")],
+        "(at c11)",
+        {"desc": ["S" + "F" * 10 + "G"]},
+        actions={"right": 2},
+    )
+    env, step, slips = player.env, player.env.step, iter([2, 2, 0] * 9)
+    env.step = lambda action: step(next(slips, action))
+
+    episode = player.play()
+
+    assert (episode.reached, episode.steps) == (True, 29)
+
+
 def test_a_time_limit_ends_the_episode():
     episode = skater(lake={"desc": ["SFFF"] + ["FFFF"] * 3, "max_episode_steps": 3}).play()
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 from ifalcon.agent.cycle import Cycle
 from ifalcon.agent.intention import Intention
 from ifalcon.agent.stack import give_up, unwind
@@ -38,6 +40,7 @@ def reconsider(cycle: Cycle, intention: Intention, resumed: bool = False) -> Non
     pardoned = excusable and _pardon(intention, cycle.beliefs.fingerprint)
     if pardoned:
         intention.stacked.clear()
+        _excuse_search(intention)
     for frame in intention.frames:
         if pardoned:
             frame.tried.clear()
@@ -50,6 +53,13 @@ def reconsider(cycle: Cycle, intention: Intention, resumed: bool = False) -> Non
             course.resumed = True
             if course.source is Source.SEARCHED:  # A path from where the agent no longer is.
                 course.repaired = len(course.body)
+
+
+def _excuse_search(intention: Intention) -> None:
+    """A path that a surprise may have spoiled must not use up the turns of the search."""
+    for frame, above in pairwise(intention.frames):
+        if above.borrowed and above.course and above.course.source is Source.SEARCHED:
+            frame.failures = max(frame.failures - 1, 0)
 
 
 def _in_vain(cycle: Cycle, intention: Intention) -> bool:
