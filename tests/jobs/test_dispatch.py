@@ -2,13 +2,14 @@ import math
 import multiprocessing
 import os
 import shutil
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+import problems
 import pytest
 
-from ifalcon import InputError, Workers
+from ifalcon import InputError, Workers, format_library, learn
 from ifalcon.jobs.dispatch import Dispatcher, Lost
 from ifalcon.jobs.journal import Journal
 from ifalcon.jobs.naming import problem_files
@@ -43,6 +44,39 @@ def test_a_job_that_raises_loses_only_itself(threads):
 def test_a_job_that_fails_once_gets_a_second_try():
     with ThreadPoolExecutor(1) as executor:
         assert results(executor, [lambda divisors=[1, 0]: 1 // divisors.pop()]) == {0: 1}
+
+
+class Deserted(Executor):
+    """As Dask's when its scheduler dies: some jobs done, one cancelled, the rest never ending."""
+
+    def __init__(self, done):
+        self.done, self.taken = done, 0
+
+    def submit(self, job):
+        future, self.taken = Future(), self.taken + 1
+        if self.taken <= self.done:
+            future.set_result(job())
+        elif self.taken == self.done + 1:
+            future.cancel()
+        return future
+
+
+def test_jobs_are_lost_and_not_awaited_once_the_scheduler_is_gone():
+    executor = Deserted(done=2)
+
+    found = results(executor, [partial(pow, n, 2) for n in range(600)])
+
+    assert [found.pop(0), found.pop(1)] == [0, 1]
+    assert [type(each) for each in found.values()] == [Lost] * 598
+    assert executor.taken < 600
+
+
+def test_learning_goes_on_alone_once_the_scheduler_is_gone():
+    tasks = [problems.problem("warehouse", size) for size in (3, 4)]
+
+    training = learn(tasks, executor=Deserted(done=2), time_limit=None)
+
+    assert format_library(training.library) == format_library(learn(tasks).library)
 
 
 def test_a_journal_survives_a_torn_line(tmp_path):

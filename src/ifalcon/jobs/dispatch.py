@@ -39,6 +39,7 @@ class Dispatcher:
     def __init__(self, executor: Executor | None) -> None:
         self._executor = executor
         self._spare: Workers | None = None
+        self._given_up = False
 
     def __enter__(self) -> Self:
         return self
@@ -50,6 +51,9 @@ class Dispatcher:
     def submit(self, job: Callable[[], T]) -> Future[T]:
         """Start a job. Whatever goes wrong is found in the future."""
         future = Future[T]()
+        if self._given_up:
+            future.cancel()
+            return future
         try:
             if self._executor:
                 return (self._spare or self._executor).submit(partial(_in_turn, job))
@@ -78,26 +82,40 @@ class Dispatcher:
             running[future := self.submit(job)] = key, job
             future.add_done_callback(finished.put)
 
+        def take() -> tuple[K, Callable[[], T], Future[T]]:
+            future = next(iter(running)) if self._given_up else finished.get()
+            if future.cancelled():
+                self.give_up()
+            return *running.pop(future), future
+
         try:
             while True:
                 for key, job in islice(waiting, window - len(running)):
                     start(key, job)
                 if not running:
                     break
-                key, job = running.pop(future := finished.get())
-                if not isinstance(result := outcome(future), Lost) or not self._executor:
+                key, job, future = take()
+                final = self._given_up or not self._executor
+                if not isinstance(result := _outcome(future), Lost) or final:
                     yield key, result
-                elif _was_broken(future):
+                elif isinstance(future.exception(), BrokenExecutor):
                     self._replace_executor()
                     start(key, job)
                 else:
                     suspects.append((key, job))
             for key, job in suspects:
                 start(key, job)
-                yield key, outcome(finished.get())
+                yield key, _outcome(take()[2])
         finally:
             for future in running:
                 future.cancel()
+
+    def give_up(self) -> None:
+        """Use the executor no more, since it has cancelled a job of its own accord.
+
+        Dask does so when its scheduler is gone, and then takes jobs that it never finishes.
+        """
+        self._given_up = True
 
     def withdraw(self, future: Future[T]) -> None:
         """Cancel a job that is no longer needed, where that is safe.
@@ -112,17 +130,12 @@ class Dispatcher:
         self._spare = self._spare or Workers(getattr(self._executor, "_max_workers", 1))
 
 
-def outcome(future: Future[T]) -> T | Lost:
-    """Return the result of a finished job."""
-    if future.cancelled():
-        return Lost("it was cancelled")
+def _outcome(future: Future[T]) -> T | Lost:
+    if future.cancelled() or not future.done():
+        return Lost("the executor was shut down, or lost its scheduler")
     if (error := future.exception()) is not None:
         return Lost(f"{type(error).__name__}: {error}")
     return future.result()
-
-
-def _was_broken(future: Future[T]) -> bool:
-    return not future.cancelled() and isinstance(future.exception(), BrokenExecutor)
 
 
 def _in_turn(job: Callable[[], T]) -> T:

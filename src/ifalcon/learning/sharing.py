@@ -7,7 +7,6 @@ do not deliver, it rehearses itself.
 
 from __future__ import annotations
 
-import contextlib
 import math
 import pickle
 from collections.abc import Callable, Iterator, Sequence
@@ -109,13 +108,16 @@ class SharedPruner(Pruner):
                 self._started[each] = self._start(each)
         for _ in range(_TRIES):
             future, left = self._started.pop(move, None) or self._start(move), self.budget.remaining
-            with contextlib.suppress(CancelledError, TimeoutError):
-                if future.exception(None if math.isinf(left) else left) is None:
-                    if self._journal and future.result():
-                        self._journal.record(digest(self._key, move), future.result())
-                    return future.result()
-            if self.budget.exhausted:
+            try:
+                error = future.exception(None if math.isinf(left) else left)
+            except (CancelledError, TimeoutError):  # The workers are gone, or time is up.
+                self._dispatcher.give_up()
+                self._expect([])
                 break
+            if error is None:
+                if self._journal and future.result():
+                    self._journal.record(digest(self._key, move), future.result())
+                return future.result()
         return []
 
     def _noted(self, move: _Move) -> list[Trial] | None:
