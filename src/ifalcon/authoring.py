@@ -85,7 +85,7 @@ class Type(str):
         return variable
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Symbol(Generic[Made]):
     """A predicate, function or action. Call it with variables or the names of objects."""
 
@@ -99,6 +99,9 @@ class Symbol(Generic[Made]):
                 cause = f"{term} is used as both {self.used[term]} and {term.kind}"
                 raise InputError(cause, hint="give one of the two variables another name")
         return self.made(_form(self.name, *terms))
+
+    def __str__(self) -> str:
+        return self.name
 
 
 def achieve(*goal: str) -> Formula:

@@ -50,13 +50,14 @@ def test_look_ahead_goes_round_a_broken_action_and_the_parent_plan_goes_on(jamme
     assert begun.count("(greet)") == 1
 
 
-def test_a_failed_subgoal_reaches_the_parent_even_if_the_clean_up_fails():
+@pytest.mark.parametrize("rehearse", [0, 1000])
+def test_a_failed_subgoal_reaches_the_parent_even_if_the_clean_up_fails(rehearse):
     plans = """
     (:plan outer :goal (greeted) :body ((achieve (holding p1)) (greet)))
     (:plan spare :goal (greeted) :body ((knock) (greet)) :utility 0.1)
     (:plan inner :goal (holding ?p) :body ((move hall lab) (grasp ?p lab)))
     (:plan back :goal (at hall) :body ((move lab hall)))"""
-    bot, begun = robot(plans, improvisers=(), retries=0, rehearse=0)
+    bot, begun = robot(plans, improvisers=(), retries=0, rehearse=rehearse)
     bot.cleans_up("inner", "(at hall)")
     bot.does("grasp")(lambda *_: False)
     bot.does("move")(lambda a, b: b == "lab")
@@ -72,6 +73,45 @@ def test_a_clean_up_runs_before_the_next_plan(rehearse):
     bot.does("ring")(lambda: False)
     assert bot.run_sync(bot.achieve("(rang)"))
     assert begun == ["(move hall lab)", "(ring)", "(move lab hall)", "(knock)"]
+
+
+@pytest.mark.parametrize("rehearse", [0, 1000])
+def test_a_plan_gets_its_turn_however_many_have_failed_before_it(rehearse):
+    duds = "".join(f"(:plan dud-{k} :goal (done) :body ({'(tick)' * k}))" for k in range(1, 10))
+    bot, begun = robot(
+        duds + WARY, BRIDGE, ["(near)", "(= (n) 0)"], improvisers=(), rehearse=rehearse
+    )
+    assert bot.run_sync(bot.achieve("(done)"))
+    assert begun[-3:] == ["(take)", "(cross)", "(unlock)"]
+
+
+def test_each_failed_plan_is_cleaned_up_and_none_sets_out_again_for_a_broken_action():
+    plans = """
+    (:plan outer :goal (greeted) :body ((achieve (holding p1)) (greet)))
+    (:plan inner :goal (holding ?p) :body ((achieve (at lab)) (grasp ?p lab)))"""
+    bot, begun = robot(plans, retries=0, improvisers=[follow_route])
+    bot.cleans_up("inner", "(at hall)")
+    bot.cleans_up("outer", "(at stairs)")
+    bot.does("grasp")(lambda *_: False)
+    assert bot.run_sync(bot.achieve("(greeted)")).cause is Cause.ACTION_FAILED
+    assert begun == ["(move hall lab)", "(grasp p1 lab)", "(move lab hall)", "(move hall stairs)"]
+
+
+def test_a_written_plan_is_not_begun_if_it_leads_to_a_forbidden_step():
+    bot, begun = robot()
+    bot.never("(holding p1)")
+    assert bot.run_sync(bot.achieve("(lies p1 office)")).cause is Cause.FORBIDDEN
+    assert not begun
+
+
+def test_a_written_plan_that_only_the_model_doubts_is_tried_beside_a_forbidden_one():
+    plans = """(:plan peek :goal (done) :body ((cross) (unlock)) :utility 0.9)
+               (:plan vault :goal (done) :body ((fetch) (take) (cross) (unlock)) :utility 0.5)"""
+    bot, begun = robot(plans, BRIDGE, "(near)", improvisers=())
+    bot.never("(pole)")
+    bot.does("cross")(lambda: bot.observe("(key)"))
+    assert bot.run_sync(bot.achieve("(done)"))
+    assert begun == ["(cross)", "(unlock)"]
 
 
 @pytest.mark.parametrize("rehearse", [0, 1000])

@@ -63,3 +63,17 @@ def test_pythons_own_logic_is_refused_and_not_misread(cart):
         at("dock") and at("lab")
     with pytest.raises(InputError, match="equals"):
         model.action("rest", needs=battery() == 0)
+
+
+def test_a_declaration_stands_for_its_name():
+    model = DomainBuilder("lamps")
+    lamp = model.type("lamp")
+    x, lit = lamp("x"), model.predicate("lit", lamp)
+    light = model.action("light", x, effects=lit(x))
+    model.plan("light", goal=lit(x), body=light(x))
+    bot, burning = Agent(model.domain(), model.library(), objects={lamp: ["a", "b"]}), []
+    bot.observe(lit("b"))
+    bot.does(light)(burning.append)
+    bot.senses(lambda: map(lit, burning), complete=[lit])
+    assert bot.run_sync(bot.achieve(lit("a")))
+    assert bot.query([lit(x), ~lit("b")]) == [{"?x": "a"}]

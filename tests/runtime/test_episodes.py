@@ -105,3 +105,17 @@ def test_a_reflex_whose_cause_stays_fires_once_and_lets_the_jobs_go_on():
     bot.observe("(not (alarmed))")
     bot.run_sync()
     assert begun.count("(alarm)") == 2
+
+
+def test_an_episode_of_the_very_situation_is_not_outvoted_by_similar_ones():
+    bot, begun = robot("", SHOP, (), improvisers=())
+    episodes = bot.remembers()
+    episodes.teach("(sent a)", "(pack a)")
+    for count in range(4):
+        bot.observe({"(packed b)": True, "(sent b)": count % 2})
+        episodes.teach("(sent a)", "(lose a)")
+        episodes.teach("(sent a)", "(lose a)")
+    bot.observe({"(packed b)": False, "(sent b)": False})
+    bot.achieve("(sent a)")
+    bot.step()
+    assert begun == ["(pack a)"]

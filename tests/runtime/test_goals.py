@@ -130,6 +130,16 @@ def test_a_single_minded_goal_fails_where_a_blind_one_waits_for_a_change():
     assert bot.run_sync(blind, interval=0)
 
 
+def test_a_blind_goal_that_comes_true_in_a_pause_ends_at_once():
+    bot, _ = robot("(:plan greet :goal (greeted) :body ((greet)))", improvisers=(), retries=0)
+    bot.does("greet")(lambda: False)
+    job = bot.achieve("(greeted)", commitment="blind")
+    step_until(bot, lambda: job.failures == 5)
+    bot.observe("(greeted)")
+    bot.step()
+    assert job.outcome
+
+
 def test_an_open_minded_goal_is_dropped_with_its_motive():
     bot, begun = robot()
     bot.observe("(wanted)")

@@ -128,6 +128,8 @@ def test_the_commands_plan_file_validates_with_the_worlds_actions_in_it(run):
         ("--fail-rate 2", 2),
         ("--disturb-rate nan", 2),
         ("--trace no/such/folder", 2),
+        ("--trace ./p.pddl", 2),
+        ("--plan-file d.pddl", 2),
     ],
 )
 def test_the_command_ends_with_a_code_and_no_traceback(run, options, code):

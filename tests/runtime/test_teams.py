@@ -84,3 +84,23 @@ def test_the_delivery_robot_gets_through_its_bad_day(tmp_path):
     assert log[log.index("charges") - 1] == "moves to the dock"
     assert log.index("the porter opens the office") < log.index("moves to the office")
     assert (hardware.parcel, hardware.battery) == ("office", 65)
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        lambda ann: Team(ann),
+        lambda ann: Team([ann, "bob"]),
+        lambda ann: Team([ann], turn=1.5),
+        lambda ann: ann.tell("bob", "(rang)"),
+        lambda ann: ann.ask("bob", "(rang)"),
+        lambda ann: ann.request("bob", "(rang)"),
+        lambda ann: ann.share("bob"),
+        lambda ann: ann.remembers("memory.npz"),
+        lambda _: Agent(DOMAIN, [DELIVER]),
+        lambda _: Agent(DOMAIN, clock=0.0),
+    ],
+)
+def test_the_wrong_kind_of_argument_is_named(mistake):
+    with pytest.raises(InputError, match="expected"):
+        mistake(robot()[0])

@@ -55,12 +55,15 @@ class Actor:
         return next((step for step in steps if self.objection(intention, step) is None), None)
 
     def objection(self, intention: Intention, step: GroundAction) -> str | None:
+        reason = None
         if intention.shunned and step in intention.shunned:
-            return f"{step} has failed too often"
-        if self.constraints.active and (reason := self.constraints.objection(self.dynamics, step)):
+            reason = f"{step} has failed too often"
+        elif self.constraints.active and (
+            reason := self.constraints.objection(self.dynamics, step)
+        ):
             intention.vetoed = reason
-            return reason
-        return None
+        intention.objected |= reason is not None
+        return reason
 
     def permits_path(self, intention: Intention, steps: Iterable[GroundAction]) -> bool:
         if not (self.constraints.active or intention.shunned):

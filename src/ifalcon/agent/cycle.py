@@ -203,7 +203,8 @@ class Cycle:
         if course.rehearsed and all(name in course.rehearsed for name in subgoal.sought):
             course.binding.update({name: course.rehearsed[name] for name in subgoal.sought})
             return True
-        node, _, state = course.choice or (-1, (), 0)  # A restored course has none.
+        assert course.choice
+        node, _, state = course.choice
         binding = self.chooser.complete(
             course.option.candidate.recipe,
             course.cursor - 1,
@@ -298,7 +299,7 @@ class Cycle:
 
     def _select(self, intention: Intention, frame: Frame) -> bool:
         profile = self.profile
-        if frame.thought is not None or frame.failures >= profile.max_failures:
+        if frame.thought is not None or frame.failures >= profile.all_failures:
             return False
         if profile.wander:
             if self.choose(intention, vigilance=0) is None:
@@ -360,13 +361,16 @@ class Cycle:
         vigilance: float | None = None,
     ) -> Option | None:
         frame, stacked, state = intention.frames.top(), intention.stacked, self._state()
+        profile = self.profile
+        spare = profile.spare_failures and frame.failures >= profile.max_failures
+        allowed = 1 if spare else profile.max_bindings
 
         def barred(candidate: Candidate, values: Values) -> bool:
             choice = candidate.node, values, state
             if choice in frame.tried or choice in stacked:
                 return True
             misses = frame.misses.get(Option(candidate, values).aim, 0) if frame.misses else 0
-            return misses >= self.profile.max_bindings
+            return misses >= allowed
 
         return self.chooser.choose(desire, agenda, barred, vigilance)
 

@@ -14,7 +14,7 @@ from ifalcon.agent.cycle import Cycle, Improviser
 from ifalcon.agent.improvisers import LookAhead, is_search
 from ifalcon.agent.intention import Course, Cue, Frame, Intention
 from ifalcon.agent.reasons import obstacle
-from ifalcon.agent.stack import set_back, unwind
+from ifalcon.agent.stack import cleanup, set_back, unwind
 from ifalcon.agent.world import FAILED, RUNNING, Rehearsal
 from ifalcon.model.domain import GroundAction
 from ifalcon.plans.foresight import is_modelled
@@ -60,6 +60,8 @@ class _Trial:
         self.fingerprint = cycle.beliefs.fingerprint
         self.frames = list(intention.frames)
         self.whole = self.troubled = self.written = False
+        self.barred = False  # The plans ended at a step that is ruled out.
+        self.misfit = False  # A written plan failed by the model, and not by such a rule.
         self.trouble = ""  # Why the course that is about to end broke.
         self._begin([self._twin_of(frame) for frame in self.frames])
         self.twin.stacked = set(intention.stacked)
@@ -71,8 +73,10 @@ class _Trial:
         while True:
             twin = self.twin
             while stage.step(twin) is RUNNING and twin.actions < horizon:
+                twin.objected = False
                 if budget.seconds is not None and budget.exhausted:
                     return False
+            self.barred |= twin.objected and not self.whole
             if twin.status is not FAILED or self.whole or not self._search_whole():
                 return True
 
@@ -82,20 +86,17 @@ class _Trial:
         if twin.status is FAILED:
             intention.vetoed = intention.vetoed or twin.vetoed
             intention.gave_up |= twin.gave_up
-            # The writer of a plan may know more than the model, as may the sensors.
-            beliefs = real.beliefs
-            outdated = beliefs.fingerprint != self.fingerprint
-            if not (self.written or beliefs.unknown or outdated) and is_modelled(beliefs.domain):
-                self._restart_from(1)
+            if self._is_conclusive() and self._restart_from(1):
                 others = (k for k, each in enumerate(real.improvisers) if not is_search(each))
                 root = intention.root
-                root.failures = real.profile.max_failures
+                root.failures = real.profile.all_failures
                 root.improviser = max(root.improviser, next(others, len(real.improvisers)))
             return
         kept = self.cues.count(None)
         begun = [depth for depth, frame in enumerate(self.frames, 1) if frame.course]
-        if self.whole or kept < len(begun):
-            self._restart_from(1 if self.whole else begun[kept])
+        broken = self.whole or kept < len(begun)
+        if broken and not self._restart_from(1 if self.whole else begun[kept]):
+            return
         for depth, course in zip(begun[:kept], self.under_way, strict=False):
             if real_course := self.frames[depth - 1].course:
                 real_course.rehearsed = course.binding
@@ -106,6 +107,7 @@ class _Trial:
     def began(self, intention: Intention, frame: Frame, course: Course) -> None:
         self.places[id(course)] = len(self.cues), intention.actions
         self.written |= course.source is Source.WRITTEN
+        intention.objected = False
         if not frame.passing:
             wanted, state = intention.frames.top().desire.parts, self.stage.beliefs.fingerprint
             self.cues.append(Cue(len(intention.frames), wanted, course, state))
@@ -115,6 +117,7 @@ class _Trial:
         if success is not False:
             return
         self.troubled = True
+        self.misfit |= course.source is Source.WRITTEN and not self.twin.objected
         if course.laps:  # Only its last time round is undone.
             course.laps -= 1
             place += self.cues[place] is not None
@@ -134,15 +137,22 @@ class _Trial:
         if self.intention.observer:
             self.trouble = f"nothing achieves its subgoal {frame.desire}"
 
+    def _is_conclusive(self) -> bool:
+        """Sensors may know more than the model. So may a plan's writer, but the rules bind both."""
+        beliefs = self.real.beliefs
+        if self.written and (self.misfit or not self.barred):
+            return False
+        current = beliefs.fingerprint == self.fingerprint
+        return current and not beliefs.unknown and is_modelled(beliefs.domain)
+
     def _twin_of(self, frame: Frame) -> Frame:
         course = frame.course
         if course:
             self.written |= course.source is Source.WRITTEN
             course = replace(course, binding=dict(course.binding), mark=(self.start, 0), laps=0)
-        tried = set(frame.tried)
-        return replace(
-            frame, course=course, tried=tried, agenda=None, draft=None, thought=None, reached=None
-        )
+        twin = replace(frame, course=course, agenda=None, draft=None, thought=None, reached=None)
+        twin.tried, twin.misses = set(frame.tried), dict(frame.misses or {})
+        return twin
 
     def _begin(self, frames: list[Frame]) -> None:
         twin = self.twin = Intention.of(frames, False, self.intention.frames.capacity)
@@ -161,12 +171,20 @@ class _Trial:
         vetoed, self.whole = self.twin.vetoed, True
         self.stage.beliefs.undo(self.start)
         self.stage.improvisers = searchers
-        self._begin([Frame(self.frames[0].desire, failures=self.stage.profile.max_failures)])
+        self._begin([Frame(self.frames[0].desire, failures=self.stage.profile.all_failures)])
         self.twin.vetoed = vetoed
         return True
 
-    def _restart_from(self, depth: int) -> None:
-        """Have the real frame at a depth choose afresh."""
+    def _restart_from(self, depth: int) -> bool:
+        """Have the real frame at a depth choose afresh. Return False if a clean-up comes first."""
+        above = list(enumerate(self.intention.frames, 1))[depth:]
+        if any(frame.cleaning for _, frame in above):
+            return False
+        untidy = [k for k, frame in above if frame.course and cleanup(self.real, frame.course)]
+        self._break_off(max(untidy, default=depth))
+        return not untidy
+
+    def _break_off(self, depth: int) -> None:
         real, intention = self.real, self.intention
         deeper = len(intention.frames) > depth
         unwind(real, intention, depth)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ifalcon.agent.constraints import without
 from ifalcon.agent.cycle import Cycle, Improviser
-from ifalcon.agent.intention import Course, Frame, Intention
+from ifalcon.agent.intention import NO_PLAN, Course, Frame, Intention
 from ifalcon.agent.world import Status
 from ifalcon.model.domain import Action, GroundAction
 from ifalcon.model.logic import And, Condition, Literal, Or
@@ -68,7 +68,7 @@ WITHOUT_SEARCH = (follow_route, clear_route, take_apart)
 
 def _subgoal(cycle: Cycle, intention: Intention, parts: Parts, state: int) -> Frame | None:
     """Return a frame that only posts a subgoal, unless it was tried or is pursued in this state."""
-    frame, choice = intention.frames.top(), (-1, tuple(map(str, parts)), state)
+    frame, choice = intention.frames.top(), (NO_PLAN, tuple(map(str, parts)), state)
     if choice in frame.tried or choice in intention.stacked:  # Derived predicates may recurse.
         return None
     if not (cycle.profile.speculative or cycle.chooser.is_planned(parts)):

@@ -23,6 +23,9 @@ _CIRCLE = 64  # Frames to look back over. A wider circle ends when a plan in it 
 Choice: TypeAlias = tuple[int, Values, int]
 """A plan's node, its binding, and the fingerprint of the beliefs in which it was chosen."""
 
+NO_PLAN = -1
+"""The node in a choice that no plan of the library stands behind."""
+
 
 class Deed(NamedTuple):
     """An action that took effect, with the fingerprint of the beliefs that it left."""
@@ -149,9 +152,11 @@ class Intention:
         self.failed: dict[GroundAction, int] = {}  # Failures since each action last worked.
         self.shunned: list[GroundAction] = []  # Those that have used up their retries.
         self.surprises: dict[int, int] = {}  # How often one has led to each state.
+        self.excuses: dict[int, int] = {}  # The same for its facts, whatever its numbers.
         self.fewest_unmet = len(desire.parts)
         self.advances = 0  # Successes for the top goal since it last had fewer parts unmet.
         self.vetoed = ""  # Why a step was last ruled out.
+        self.objected = False  # Whether one was ruled out or shunned, since this was last cleared.
         self.withheld: GroundAction | None = None  # The last guess that was not taken.
         self.gave_up = False
 

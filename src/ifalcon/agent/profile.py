@@ -34,6 +34,9 @@ class Profile:
     max_failures: int = 6
     """Failed plans in a row before a frame turns to its improvisers."""
 
+    spare_failures: int = 0
+    """Further ones, which are only for plans that have not yet failed for their goal."""
+
     max_bindings: int = _UNLIMITED
     """Failed bindings in a row of one plan for one goal, before the next plan has its turn."""
 
@@ -47,9 +50,14 @@ class Profile:
     max_cycles: int = _UNLIMITED
     max_depth: int = 1_000_000
 
+    @property
+    def all_failures(self) -> int:
+        """The failures after which a frame chooses no plan."""
+        return self.max_failures + self.spare_failures
+
 
 DEFAULT = Profile()
-LIVE = Profile(watchful=True, speculative=False, max_improvisations=1000)
+LIVE = Profile(watchful=True, speculative=False, spare_failures=24, max_improvisations=1000)
 PAPER = Profile(
     retry=False,
     recursion=False,

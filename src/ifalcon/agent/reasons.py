@@ -78,6 +78,8 @@ def rejections(
             found.append(Rejection(plan.name, f"in rehearsal, {foreseen}"))
         elif any(choice[0] == node for choice in frame.tried):
             found.append(Rejection(plan.name, "it has been tried"))
+        elif any(missed == node for missed, _ in frame.misses or ()):
+            found.append(Rejection(plan.name, "it has failed"))
         elif chosen:
             rival = f"{chosen.candidate.plan.name} is at least as specific or useful"
             found.append(Rejection(plan.name, rival))

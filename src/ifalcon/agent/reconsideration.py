@@ -37,10 +37,12 @@ def reconsider(cycle: Cycle, intention: Intention, resumed: bool = False) -> Non
     intention.unrehearsed, intention.glanced = True, None
     # With no model every effect is a surprise, and so excuses nothing.
     excusable = resumed or bool(cycle.beliefs.domain.changing)
-    pardoned = excusable and _pardon(intention, cycle.beliefs.fingerprint)
+    pardoned = excusable and _pardon(intention.surprises, cycle.beliefs.fingerprint)
     if pardoned:
         intention.stacked.clear()
-        _excuse_search(intention)
+        # Counted by the facts alone, or a noisy number would excuse any path for ever.
+        if _pardon(intention.excuses, cycle.beliefs.facts.fingerprint):
+            _excuse_search(intention)
     for frame in intention.frames:
         if pardoned:
             frame.tried.clear()
@@ -71,8 +73,7 @@ def _in_vain(cycle: Cycle, intention: Intention) -> bool:
     return intention.advances > cycle.profile.max_setbacks + 2 * len(parts)
 
 
-def _pardon(intention: Intention, state: int) -> bool:
-    surprises = intention.surprises
+def _pardon(surprises: dict[int, int], state: int) -> bool:
     if len(surprises) > _MEMORY:
         surprises.clear()
     surprises[state] = surprises.get(state, 0) + 1

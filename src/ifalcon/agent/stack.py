@@ -82,12 +82,16 @@ def _recover(cycle: Cycle, intention: Intention, course: Course) -> None:
     if intention.script and intention.actions != intention.rehearsed_at:
         intention.drop_script()
         intention.unrehearsed = True
-    name = course.option.candidate.plan.name if course.option else ""
-    if name in cycle.cleanups and course.mark[0] is None:
-        parts = [substitute(part, course.binding) for part in cycle.cleanups[name]]
-        if not any(frame.cleaning for frame in intention.frames):
-            bound = [part for part in parts if not free_variables(part)]
-            push(cycle, intention, Frame(Desire(bound), cleaning=True))
+    parts = cleanup(cycle, course)
+    if parts and course.mark[0] is None and not any(frame.cleaning for frame in intention.frames):
+        push(cycle, intention, Frame(Desire(parts), cleaning=True))
+
+
+def cleanup(cycle: Cycle, course: Course) -> list[Condition]:
+    """Return what is to be achieved if a course fails, as far as its binding goes."""
+    goal = cycle.cleanups.get(course.option.candidate.plan.name, ()) if course.option else ()
+    parts = (substitute(part, course.binding) for part in goal)
+    return [part for part in parts if not free_variables(part)]
 
 
 def _advance(
@@ -147,6 +151,8 @@ def _pop(intention: Intention) -> Frame:
     frame = intention.frames.pop()
     if frame.passing:
         intention.passing = False
+    elif frame.cleaning:  # Rehearsals leave clean-ups out.
+        intention.unrehearsed = True
     if frame is intention.opener:
         intention.history = intention.opener = None
     return frame

@@ -1,9 +1,10 @@
-"""Opening the library that a command is to use."""
+"""The files that a command is given: opening its library, and keeping its inputs from harm."""
 
+import os
 from pathlib import Path
 
 from ifalcon.cli.console import say
-from ifalcon.errors import Position
+from ifalcon.errors import InputError, Position
 from ifalcon.model.domain import Domain
 from ifalcon.plans.fit import require_domain, set_aside
 from ifalcon.plans.library import Library
@@ -19,3 +20,12 @@ def load_library(path: str | None, domain: Domain, create: bool = False) -> Libr
     for reason in set_aside(library, domain):
         say(f"{path}: not using {reason}")
     return library
+
+
+def spare_inputs(output: str | None, *inputs: str | None) -> None:
+    """Refuse an output that is one of the files that the command has read."""
+    if output and os.path.exists(output):
+        for path in filter(None, inputs):
+            if os.path.samefile(output, path):
+                cause = "the command would replace its input"
+                raise InputError(cause, Position(output), "name a new file")

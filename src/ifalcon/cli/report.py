@@ -1,12 +1,11 @@
 """`ifalcon report`: a trace as a page to step through."""
 
-import os
-
 import click
 
 from ifalcon.cli import options
 from ifalcon.cli.console import progress, say
-from ifalcon.errors import InputError, Position
+from ifalcon.cli.loading import spare_inputs
+from ifalcon.errors import Position
 from ifalcon.files import write_text
 from ifalcon.plans.store import read_library
 from ifalcon.report import format_report
@@ -22,10 +21,6 @@ def command(trace: str, library_path: str | None, output: str) -> None:
     with progress("writing the report"):
         library = read_library(library_path) if library_path else None
         page = format_report(read_trace(trace), library, Position(trace))
-        inputs = filter(None, (trace, library_path))
-        if os.path.exists(output) and any(os.path.samefile(output, each) for each in inputs):
-            raise InputError(
-                "the page would replace its input", Position(output), "name a new file"
-            )
+        spare_inputs(output, trace, library_path)
         write_text(output, page)
     say(f"wrote {output}")

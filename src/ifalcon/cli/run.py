@@ -9,7 +9,7 @@ import click
 from ifalcon.cli import options
 from ifalcon.cli.console import counted, progress, say
 from ifalcon.cli.group import Exit
-from ifalcon.cli.loading import load_library
+from ifalcon.cli.loading import load_library, spare_inputs
 from ifalcon.files import write_text
 from ifalcon.pddl import format_plan, read_domain, read_problem
 from ifalcon.runtime import Agent, Cause, Trace
@@ -64,6 +64,8 @@ def command(
     task = read_problem(problem, read_domain(domain))
     world = DisturbedWorld(task, fail_rate, disturb_rate, seed)
     library = load_library(library_path, task.domain)
+    for output in (trace_path, plan_file):
+        spare_inputs(output, domain, problem, library_path)
     think = None if time_limit is None else max(_THOUGHT, time_limit / 10)
     agent = Agent(task, library, seed=seed, retries=_RETRIES, think=think)
     world.attach(agent)
@@ -74,8 +76,6 @@ def command(
         job = agent.achieve(task.goal, deadline=math.inf if time_limit is None else time_limit)
         outcome = agent.run_sync(job, interval=0)
     plan = format_plan(world.steps, world.cost)
-    if plan_file:
-        write_text(plan_file, plan)
     if as_json:
         result = {
             "status": outcome.state,
@@ -90,6 +90,8 @@ def command(
         click.echo(json.dumps(result))
     else:
         click.echo(plan, nl=False)
+    if plan_file:
+        write_text(plan_file, plan)
     verdict = "reached the goal" if outcome else f"failed ({outcome.detail})"
     say(
         f"{verdict}: {counted(outcome.actions, 'action')}, of which {world.failures:,} failed; "

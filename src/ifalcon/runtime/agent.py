@@ -21,7 +21,6 @@ from ifalcon.model.beliefs import Beliefs
 from ifalcon.model.domain import Domain, GroundAction, Problem
 from ifalcon.model.logic import OBJECT, Atom, Variable, conjuncts, free_variables, negate
 from ifalcon.model.matching import Query, holds
-from ifalcon.pddl import parse_condition
 from ifalcon.plans.fit import require_domain
 from ifalcon.plans.library import Library
 from ifalcon.plans.plan import Plan
@@ -39,7 +38,7 @@ from ifalcon.runtime.body import Body, Handler, Result
 from ifalcon.runtime.jobs import Commitment, Job, Outcome, State
 from ifalcon.runtime.lessons import Lessons
 from ifalcon.runtime.loops import INTERVAL, drive, drive_async
-from ifalcon.runtime.perception import Changes, Reading, Readings, Stated, spelled
+from ifalcon.runtime.perception import Changes, Name, Reading, Readings, Stated, spelled
 from ifalcon.runtime.reporting import Reporter
 from ifalcon.runtime.schedule import Schedule
 from ifalcon.runtime.trace import Event
@@ -86,6 +85,12 @@ class Agent:
         expect(model, Domain | Problem, "a domain or a problem", "use read_domain, or .domain()")
         if isinstance(library, str | os.PathLike):
             raise InputError(f"expected plans, got {library!r:.60}", hint="use read_library")
+        if not isinstance(library, Library):
+            expect(library, Iterable, "a library or plans", "use read_library, or .library()")
+            library = list(library)
+            for plan in library:
+                expect(plan, Plan, "a plan", "use parse_library for text")
+        expect(profile, Profile, "a profile")
         expect(objects, Mapping | None, "objects by type", "as in {'room': ['hall', 'lab']}")
         if learner not in ("default", None):
             plain(learner, "the learner")
@@ -95,12 +100,12 @@ class Agent:
         self.domain = domain = self.beliefs.domain
         self.library = library if isinstance(library, Library) else Library(domain.name, library)
         require_domain(self.library, domain)
-        self.body = Body(self.beliefs, clock, simulated, retries)
+        self.body = Body(self.beliefs, plain(clock, "the clock"), simulated, retries)
         # Searchers are of no use until there is a model.
         self._idle_searchers = SEARCHERS if improvisers is None and not domain.changing else ()
         if improvisers is None:
             improvisers = SEARCHERS if domain.changing else ()
-        self.improvisers = list(improvisers)
+        self.improvisers = [plain(each, "an improviser") for each in improvisers]
         self.cycle = Cycle(self.body, self.library, self.improvisers, None, profile, seed)
         self.schedule = Schedule(self.cycle, self.body)
         self.reporter = Reporter(name, self.schedule)
@@ -125,16 +130,16 @@ class Agent:
         return f"<Agent {self.name!r} with {len(self.jobs)} jobs and {len(self.library)} plans>"
 
     def does(
-        self, action: str, *, timeout: float = math.inf, retries: int | None = None
+        self, action: Name, *, timeout: float = math.inf, retries: int | None = None
     ) -> Callable[[Function], Function]:
         """Register an action's handler, which takes the action's objects and fails by False.
 
         It may be plain, async or a generator, or return another agent's job. Raising is a failure.
         """
-        expect(action, str, "an action's name", 'as in @agent.does("move")')
-        if (name := action.lower()) not in self.domain.alternatives:
+        expect(action, Name, "an action's name", 'as in @agent.does("move")')
+        if (name := str(action).lower()) not in self.domain.alternatives:
             hint = did_you_mean(name, self.domain.alternatives)
-            raise InputError(f"the domain has no action {action!r}", hint=hint)
+            raise InputError(f"the domain has no action {name!r}", hint=hint)
         above_zero(timeout=timeout)
         at_least(0, retries=retries or 0)
         parameters = max((each.variables for each in self.domain.alternatives[name]), key=len)
@@ -146,7 +151,7 @@ class Agent:
 
         return register
 
-    def senses(self, sensor: Function, complete: Collection[str] = ()) -> Function:
+    def senses(self, sensor: Function, complete: Collection[Name] = ()) -> Function:
         """Call `sensor` before each step and after each action, and `observe` what it returns."""
         plain(sensor, "a sensor")
         self.body.perception.stated((), complete)
@@ -159,7 +164,7 @@ class Agent:
         """Introduce an object of a type."""
         self.body.perception.declare(name, kind)
 
-    def observe(self, readings: Readings, complete: Collection[str] = ()) -> Changes:
+    def observe(self, readings: Readings, complete: Collection[Name] = ()) -> Changes:
         """Believe some readings, and return those that were news.
 
         Facts of the `complete` predicates that the readings leave out become false.
@@ -174,9 +179,9 @@ class Agent:
         """Return a fact's truth or a function's value, or None if it is unknown."""
         return self.body.perception.read(self.body.perception.atom(atom))
 
-    def query(self, pattern: str) -> list[dict[str, str]]:
+    def query(self, pattern: str | list[str]) -> list[dict[str, str]]:
         """Return the bindings of a condition's variables under which it is known to hold."""
-        condition = parse_condition(pattern, self.domain)
+        condition = self.body.perception.pattern(pattern)
         names = free_variables(condition)
         query = Query(condition, sought=[Variable(name) for name in names])
         answers = dict.fromkeys(query.over(self.beliefs)())
@@ -225,12 +230,12 @@ class Agent:
         """Take no action for which a function of yours returns True. It needs no model."""
         self.cycle.actor.constraints.add_veto(plain(objects_to, "a veto"))
 
-    def cleans_up(self, plan: str, goal: str) -> None:
+    def cleans_up(self, plan: str, goal: str | list[str]) -> None:
         """When a plan fails, achieve a goal, which may use its variables, before going on."""
         found = {each.name: each for each in self.library}
         if plan not in found:
             raise InputError(f"the library has no plan {plan!r}", hint=did_you_mean(plan, found))
-        condition, recipe = parse_condition(goal, self.domain), Recipe.of(found[plan])
+        condition, recipe = self.body.perception.pattern(goal), Recipe.of(found[plan])
         for name in free_variables(condition):
             if not any(name in names for names in (recipe.names, *recipe.step_variables)):
                 raise InputError(f"neither the goal nor the body of {plan!r} has {name}")
@@ -360,23 +365,25 @@ class Agent:
 
     def tell(self, other: Agent, readings: Readings) -> None:
         """Have another agent believe some readings."""
-        stated = other.body.perception.stated(readings)
+        stated = peer(other).body.perception.stated(readings)
         self.reporter.message("tell", other.reporter, spelled(stated))
         other.body.perception.accept(stated)
 
-    def ask(self, other: Agent, pattern: str) -> list[dict[str, str]]:
+    def ask(self, other: Agent, pattern: str | list[str]) -> list[dict[str, str]]:
         """Return another agent's answers to a `query`."""
-        self.reporter.message("ask", other.reporter, pattern)
+        question = peer(other).body.perception.pattern(pattern)
+        self.reporter.message("ask", other.reporter, str(question))
         return other.query(pattern)
 
     def request(self, other: Agent, goal: Stated, **terms: Any) -> Job:
         """Have another agent `achieve` a goal. A handler that returns the job waits for it."""
-        self.reporter.message("request", other.reporter, str(goal))
+        wanted = peer(other).body.perception.desire(goal)
+        self.reporter.message("request", other.reporter, str(wanted))
         return other.achieve(goal, **terms)
 
     def share(self, other: Agent) -> list[Plan]:
         """Give another agent the plans that its library lacks, and return them."""
-        require_domain(self.library, other.domain)
+        require_domain(self.library, peer(other).domain)
         known = {plan.content for plan in other.library}
         plans = [plan for plan in self.library if plan.content not in known]
         for plan in plans:
@@ -408,3 +415,8 @@ class Agent:
             raise InputError(f"priority must be a finite number, got {priority!r}")
         desire = self.body.perception.desire(goal)
         return Job(self.schedule, self.schedule.issued + 1, desire, float(priority))
+
+
+def peer(other: Agent) -> Agent:
+    expect(other, Agent, "an agent", "find one by name with team[name]")
+    return other

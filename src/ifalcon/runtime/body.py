@@ -13,7 +13,7 @@ from ifalcon.model.domain import GroundAction
 from ifalcon.model.logic import Atom
 from ifalcon.runtime.activities import DONE, HALTED, PENDING, Activity, Ending, PrivateLoop, sequel
 from ifalcon.runtime.jobs import Cause
-from ifalcon.runtime.perception import Changes, Perception, Readings
+from ifalcon.runtime.perception import Changes, Name, Perception, Readings
 
 GRACE = 10.0
 """Seconds for which the agent waits for a cancelled action to stop."""
@@ -52,7 +52,7 @@ class Body(World):
         self.clock, self.simulated, self.default_retries = clock, simulated, retries
         self.perception = Perception(self.dynamics, self._notice)
         self.handlers: dict[str, Handler] = {}
-        self.sensors: list[tuple[Callable[[], Readings | None], Collection[str]]] = []
+        self.sensors: list[tuple[Callable[[], Readings | None], Collection[Name]]] = []
         self.before: list[Callable[[GroundAction], object]] = []
         self.after: list[Callable[[Result], object]] = []
         self.on_news: list[Callable[[Changes], object]] = []
@@ -76,7 +76,7 @@ class Body(World):
     def in_handler(self) -> bool:
         return self.activity.executing if self.activity else self.running is not None
 
-    def observe(self, readings: Readings, complete: Collection[str]) -> Changes:
+    def observe(self, readings: Readings, complete: Collection[Name]) -> Changes:
         stated = self.perception.stated(readings, complete)
         if self.in_handler:
             self._reported |= stated

@@ -8,7 +8,7 @@ import re
 from typing import Any
 
 from ifalcon.agent.choice import Option
-from ifalcon.agent.intention import Course, Frame, Intention
+from ifalcon.agent.intention import NO_PLAN, Course, Frame, Intention
 from ifalcon.errors import InputError, Position
 from ifalcon.files import PathLike, parse_json, read_text, write_text
 from ifalcon.model.beliefs import Beliefs
@@ -27,8 +27,6 @@ from ifalcon.runtime.schedule import Doubt, Schedule
 from ifalcon.runtime.trace import check_format
 
 FORMAT, VERSION = "ifalcon-checkpoint", 1
-
-_GONE = -1  # The node of a running plan that the library no longer has.
 
 
 def save(schedule: Schedule, path: PathLike) -> None:
@@ -248,7 +246,7 @@ class _Reader:
                 raise InputError(reason)
             usable = self.schedule.cycle.selector.usable()
             same = (each for each in usable if each.plan.content == plan.content)
-            candidate = next(same, Candidate(_GONE, plan, Recipe.of(plan)))
+            candidate = next(same, Candidate(NO_PLAN, plan, Recipe.of(plan)))
             values = tuple(binding[name] for name in candidate.recipe.names)
             course = Course(plan.body, source, Option(candidate, values), binding)
             course.choice = candidate.node, values, 0

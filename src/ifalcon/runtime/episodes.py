@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from ifalcon.agent.cycle import Cycle
@@ -16,6 +17,7 @@ from ifalcon.model.domain import GroundAction
 from ifalcon.model.logic import Atom, show
 from ifalcon.plans.desire import Desire
 from ifalcon.plans.plan import Source
+from ifalcon.runtime.arguments import expect
 from ifalcon.runtime.body import Result
 from ifalcon.runtime.jobs import Cause, Job
 from ifalcon.runtime.perception import Readings, spelled
@@ -28,6 +30,7 @@ FAILED = "not"
 CAPACITY = 100_000
 _LONGEST_STORY = 1000  # The steps of one attempt that are kept until its outcome is known.
 _SHOWN = 5
+_NEAREST = 32  # Episodes among which to look for the present situation.
 
 
 class Guess(NamedTuple):
@@ -54,6 +57,7 @@ class Episodes:
         abstain_below: float,
         approve: Callable[[Guess], bool] | None,
     ) -> None:
+        expect(memory, Memory | None, "a memory", "use Memory.load for a file")
         self.memory = Memory(capacity=CAPACITY) if memory is None else memory
         self.reporter, self.abstain_below, self.approve = reporter, abstain_below, approve
         self.schedule, self.body = reporter.schedule, reporter.body
@@ -141,8 +145,14 @@ class Episodes:
                 return True
             return action in regretted or step_of(action) is None
 
-        options = {"abstain_below": self.abstain_below}
-        recall = self.memory.recall(situation.state, forbidden=forbidden, **options)  # type: ignore[arg-type]
+        ask = partial(self.memory.recall, situation.state, abstain_below=self.abstain_below)
+        recall = ask(forbidden=forbidden)
+        # What served in this very situation must not be outvoted by similar ones.
+        nearest = (each.trace for each in recall.weightiest(_NEAREST))
+        same = (trace for trace in nearest if trace.state == situation.state)
+        proven = {trace.action for trace in same if not forbidden(trace.action)}
+        if proven and recall.guess not in proven:
+            recall = ask(forbidden=lambda action: action not in proven)
         step = step_of(recall.guess)
         if step is None:
             return Status.FAILED
@@ -180,7 +190,7 @@ class Episodes:
                     "state": dict(each.trace.state),
                     "action": _spelled(each.trace.action),
                 }
-                for each in recall.evidence[:_SHOWN]
+                for each in recall.weightiest(_SHOWN)
             ]
             fields = {"goal": str(desire), "action": str(step), "taken": taken}
             fields |= {"confidence": recall.confidence, "state": recall.probe}

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
+from ifalcon.authoring import Symbol
 from ifalcon.errors import InputError, did_you_mean
 from ifalcon.model.beliefs import Beliefs
 from ifalcon.model.domain import GroundAction, Update
@@ -34,6 +35,9 @@ Readings: TypeAlias = Mapping[Any, Any] | Iterable[str | Atom] | str
 """Atoms with their readings, or statements: `(at hall)`, `(not (dark))`, `(= (battery) 80)`."""
 
 Changes: TypeAlias = dict[Atom, Reading]
+
+Name: TypeAlias = str | Symbol
+"""The name of an action or a predicate, or what `DomainBuilder` returned for it."""
 
 Stated: TypeAlias = str | Condition | list[str]
 """A condition, its text, or the parts of a conjunction."""
@@ -78,6 +82,13 @@ class Perception:
             self._conditions[text] = parse_condition(text, self.domain, self.beliefs.objects)
         return self._conditions[text]
 
+    def pattern(self, text: str | list[str]) -> Condition:
+        """Read a condition that may have free variables."""
+        if isinstance(text, list):
+            return conjunction(map(self.pattern, text))
+        expect(text, str, "a condition")
+        return parse_condition(text, self.domain)
+
     def desire(self, text: Stated) -> Desire:
         return Desire(conjuncts(self.condition(text)))
 
@@ -102,16 +113,16 @@ class Perception:
             return self.beliefs.values.get(atom)
         return None if atom in self.beliefs.unknown else atom in self.beliefs.facts
 
-    def observe(self, readings: Readings, complete: Collection[str] = ()) -> Changes:
+    def observe(self, readings: Readings, complete: Collection[Name] = ()) -> Changes:
         """Take in all the readings or none. Unlisted facts of `complete` predicates are false."""
         return self.accept(self.stated(readings, complete))
 
-    def stated(self, readings: Readings, complete: Collection[str] = ()) -> Changes:
+    def stated(self, readings: Readings, complete: Collection[Name] = ()) -> Changes:
         """Check readings, and return them by atom."""
         stated = dict(self._statements(readings))
-        for predicate in [complete] if isinstance(complete, str) else complete:
+        for predicate in map(str, [complete] if isinstance(complete, Name) else complete):
             if predicate not in self.domain.predicates or predicate in self.domain.derived:
-                hint = did_you_mean(str(predicate), self.domain.predicates.keys() - {predicate})
+                hint = did_you_mean(predicate, self.domain.predicates.keys() - {predicate})
                 raise InputError(f"{predicate!r} is no predicate that can be observed", hint=hint)
             doubted = sorted(atom for atom in self.beliefs.unknown if atom[0] == predicate)
             for atom in (*self.beliefs.facts.table(predicate), *doubted):

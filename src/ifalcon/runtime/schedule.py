@@ -196,6 +196,8 @@ class Schedule:
         beliefs = self.beliefs
         if job.motive and not holds(job.motive, beliefs):
             self._lapse(job, State.DROPPED, Cause.UNMOTIVATED, f"{job.motive} no longer holds")
+        elif job.state is State.WAITING and job.trigger is None and job.desire.holds(beliefs):
+            self.close(job, State.SUCCEEDED)
         elif job.state is State.WAITING:
             step, stale = job.not_before
             due = self.steps >= step and (self._surprised or beliefs.fingerprint != stale)
@@ -271,7 +273,7 @@ class Schedule:
         if intention.vetoed:
             return Cause.FORBIDDEN, intention.vetoed, None
         if intention.gave_up:
-            return Cause.GAVE_UP, "it met a limit of the profile without making progress", None
+            return Cause.GAVE_UP, "it met a limit of look-ahead or of the profile", None
         unmet = [part for part in intention.root.desire.parts if not holds(part, self.beliefs)]
         detail = f"nothing achieves {' and '.join(map(str, unmet[:3]))}"
         if forbidden := self.cycle.actor.constraints.forbidden:

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from ifalcon.errors import InputError
-from ifalcon.runtime.agent import Agent
-from ifalcon.runtime.arguments import at_least
+from ifalcon.runtime.agent import Agent, peer
+from ifalcon.runtime.arguments import at_least, expect
 from ifalcon.runtime.jobs import Job, Outcome
 from ifalcon.runtime.loops import INTERVAL, drive, drive_async
 
@@ -22,7 +22,9 @@ class Team:
     """
 
     def __init__(self, agents: Iterable[Agent] = (), turn: int | None = None) -> None:
-        self.agents = list(agents)
+        expect(agents, Iterable, "agents", "as in Team([ann, bob])")
+        expect(turn, int | None, "a whole number of steps as the turn")
+        self.agents = [*dict.fromkeys(map(peer, agents))]
         self.turn = 1 + len(self.agents) // _CROWD if turn is None else turn
         at_least(1, turn=self.turn)
         for agent in self.agents:  # Their handlers may share locks and connections.
