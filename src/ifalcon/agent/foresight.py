@@ -17,7 +17,6 @@ from ifalcon.agent.reasons import obstacle
 from ifalcon.agent.stack import cleanup, set_back, unwind
 from ifalcon.agent.world import FAILED, RUNNING, Rehearsal
 from ifalcon.model.domain import GroundAction
-from ifalcon.plans.foresight import is_modelled
 from ifalcon.plans.plan import Source, Step
 
 
@@ -143,7 +142,7 @@ class _Trial:
         if self.written and (self.misfit or not self.barred):
             return False
         current = beliefs.fingerprint == self.fingerprint
-        return current and not beliefs.unknown and is_modelled(beliefs.domain)
+        return current and not beliefs.unknown and beliefs.domain.modelled
 
     def _twin_of(self, frame: Frame) -> Frame:
         course = frame.course

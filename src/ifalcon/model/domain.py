@@ -116,6 +116,11 @@ class Domain:
         effects = (effect for action in self.actions for effect in action.effects)
         return self.derived.union(effect.change.atom[0] for effect in effects)
 
+    @cached_property
+    def modelled(self) -> bool:
+        """An action that is declared with no effects may do anything."""
+        return all(action.effects for action in self.actions)
+
     def supertypes(self, types: tuple[str, ...]) -> list[str]:
         """Return `types` and every type above them."""
         found = list(dict.fromkeys((*types, OBJECT)))

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
+from functools import lru_cache
 
 from ifalcon.model.domain import Domain
 from ifalcon.model.logic import And, Condition, Literal, free_variables, required_literals
-from ifalcon.plans.foresight import Knowledge, changes, is_modelled, schemas
+from ifalcon.plans.desire import kind
+from ifalcon.plans.foresight import Knowledge, changes, schemas
 from ifalcon.plans.plan import Achieve, Do, Plan
 
 
@@ -50,14 +52,25 @@ def may_bring(step: Do | Achieve, literal: Literal, domain: Domain) -> bool:
     parts = basic_literals(step.goal, domain)
     if parts is None or not literal.positive:
         return True
-    effects = (changes(action, {}) for action in domain.actions)
-    return any(_alike(each, literal) and any(_alike(each, p) for p in parts) for each in effects)
+    companions = _companions(domain)
+    return any(kind(literal) in companions.get(kind(part), ()) for part in parts)
 
 
 def basic_literals(parts: tuple[Condition, ...], domain: Domain) -> list[Literal] | None:
     """Return the parts if the actions' effects say directly how they change, or else None."""
     literals = [p for p in parts if isinstance(p, Literal) and p.atom[0] not in domain.derived]
-    return literals if len(literals) == len(parts) and is_modelled(domain) else None
+    return literals if len(literals) == len(parts) and domain.modelled else None
+
+
+@lru_cache(maxsize=8)
+def _companions(domain: Domain) -> dict[Hashable, set[Hashable]]:
+    """Return, for each kind of effect, the kinds that some action has together with it."""
+    companions: dict[Hashable, set[Hashable]] = {}
+    for action in domain.actions:
+        kinds = set(map(kind, changes(action, {})))
+        for each in kinds:
+            companions.setdefault(each, set()).update(kinds)
+    return companions
 
 
 def _alike(effects: Iterable[Literal], literal: Literal) -> bool:

@@ -51,11 +51,6 @@ def is_plain(action: Action) -> bool:
     )
 
 
-def is_modelled(domain: Domain) -> bool:
-    """An action that is declared with no effects may do anything."""
-    return all(action.effects for action in domain.actions)
-
-
 class Knowledge:
     """Literals over a plan's terms that are sure to hold, and the types that the terms can have."""
 
@@ -125,7 +120,7 @@ class Knowledge:
 
     def forget(self) -> None:
         """Move past a subgoal, which may change whatever can change."""
-        modelled, changing = is_modelled(self.domain), self.domain.changing
+        modelled, changing = self.domain.modelled, self.domain.changing
         self.truths = {
             atom: truth
             for atom, truth in self.truths.items()

@@ -40,9 +40,13 @@ class Loops:
     def __init__(self, plans: Sequence[Plan], domain: Domain) -> None:
         self.domain = domain
         self._answers: dict[Hashable, list[Plan]] = {}
+        self._posters: dict[Hashable, set[Hashable]] = {}  # The goals whose plans post a subgoal.
+        self._above: dict[Hashable, set[Hashable]] = {}
         for plan in plans:
             for each in dict.fromkeys(map(kind, plan.goal)):
                 self._answers.setdefault(each, []).append(plan)
+            for part in (p for step in plan.body if isinstance(step, Achieve) for p in step.goal):
+                self._posters.setdefault(kind(part), set()).update(map(kind, plan.goal))
         self._trades = {
             frozenset((lost.atom[0], won.atom[0]))
             for effects in (changes(action, {}) for action in domain.actions)
@@ -65,19 +69,31 @@ class Loops:
 
     def _way_back(self, plan: Plan, known: Knowledge) -> tuple[str, ...] | None:
         calls, visits = deque([_Call(plan, {}, known, ())]), Counter[str]()
+        promising = self._leading_to(kind(plan.goal[0]))
         while calls:
             call = calls.popleft()
             subgoal = self._first_subgoal(call)
             if set(plan.goal) <= set(subgoal):
                 return call.via
             for part in subgoal:
-                for answer in self._answers.get(kind(part), ()):
+                for answer in self._answers[kind(part)] if kind(part) in promising else ():
                     if visits[answer.name] < _VISITS and (
                         deeper := self._choose(answer, subgoal, call)
                     ):
                         visits[answer.name] += 1
                         calls.append(deeper)
         return None
+
+    def _leading_to(self, subgoal: Hashable) -> set[Hashable]:
+        """Return the kinds of goal under which a kind of subgoal can be posted, at any depth."""
+        if subgoal not in self._above:
+            found, stack = set[Hashable](), [subgoal]
+            while stack:
+                further = self._posters.get(stack.pop(), set()) - found
+                found |= further
+                stack += further
+            self._above[subgoal] = found
+        return self._above[subgoal]
 
     def _first_subgoal(self, call: _Call) -> list[Condition]:
         """Return the first subgoal that may need work, unless actions change something before."""
