@@ -1,6 +1,7 @@
 """The options that say where jobs run."""
 
 import contextlib
+import logging
 from collections.abc import Iterator
 from concurrent.futures import Executor
 
@@ -45,6 +46,7 @@ def _cluster(address: str) -> Iterator[Executor]:
         raise InputError(f"{address} is an address within one process", hint=hint)
     with needs_extra("dask"):
         from distributed import Client
+        from distributed.utils import silence_logging_cmgr
     try:
         client = Client(address, timeout=_PATIENCE, set_as_default=False)
     except (OSError, ValueError, RuntimeError) as error:
@@ -54,4 +56,6 @@ def _cluster(address: str) -> Iterator[Executor]:
             say(f"{address} has no workers yet: waiting for one")
         yield client.get_executor(pure=False)  # Or a second try would get the first one's failure.
     finally:
-        client.close()
+        # Closing while it tries to reach a dead scheduler logs a traceback.
+        with silence_logging_cmgr(logging.CRITICAL):
+            client.close()
