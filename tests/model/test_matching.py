@@ -6,8 +6,8 @@ import random
 import pytest
 from random_domains import BASIC, OBJECTS, ground_atoms, random_problem
 
-from ifalcon.model.beliefs import Beliefs
-from ifalcon.model.domain import Domain, GroundAction
+from ifalcon.model.beliefs import Beliefs, Facts
+from ifalcon.model.domain import Domain, GroundAction, Problem
 from ifalcon.model.dynamics import Dynamics
 from ifalcon.model.logic import (
     And,
@@ -114,3 +114,19 @@ def test_names_that_look_like_code_stay_names():
     query = Query(Literal((name, name, variable.name)), sought=[variable])
 
     assert list(query.over(beliefs)()) == [("b",)]
+
+
+def test_a_join_starts_from_among_once_a_table_has_outgrown_it():
+    x = Variable("?x")
+    names = [f"o{number}" for number in range(300)]
+    domain = Domain("d", predicates={"free": (x,), "wanted": (x,)})
+    beliefs = Beliefs.of(Problem("p", domain, dict.fromkeys(names, ("object",)), (), And(())))
+    beliefs.add(("free", "o0"))
+    query = Query(Literal(("free", "?x")), sought=[x], among=("wanted", "?x"))
+    among = Facts(("wanted", name) for name in ("o2", "o0", "o1", "absent"))
+    assert list(query.over(beliefs)(among)) == [("o0",)]
+
+    for name in names:
+        beliefs.add(("free", name))
+
+    assert list(query.over(beliefs)(among)) == [("o1",), ("o0",), ("o2",)]  # The newest first.

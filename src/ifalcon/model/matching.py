@@ -15,7 +15,7 @@ from functools import lru_cache
 from types import CodeType
 from typing import Any, TypeAlias
 
-from ifalcon.model.beliefs import Beliefs
+from ifalcon.model.beliefs import Beliefs, Table
 from ifalcon.model.logic import (
     OBJECT,
     And,
@@ -38,6 +38,8 @@ from ifalcon.model.logic import (
 
 Matcher: TypeAlias = Callable[..., Iterator[tuple[str, ...]]]
 Scope: TypeAlias = dict[str, str]  # A bound variable to its name in the generated code.
+
+_LONG_SCAN = 100  # Atoms. A shorter one is not worth a change in the order of the answers.
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,6 +155,8 @@ class _Compiler:
         self.beliefs = beliefs
         self.names: dict[str, Any] = {"divide": _divide, "nan": math.nan}
         self.count = 0
+        self.scanned: list[Table | None] = []  # By scan: the table, if it goes through all of one.
+        self.among_first = False
         self.given: Scope = {variable.name: self.fresh() for variable in given}
         self.guards = [test for variable in given for test in self.typed(variable, self.given)]
 
@@ -168,14 +172,25 @@ class _Compiler:
         if query.among:
             among = Literal(query.among)
             parts.insert(0, _Part(among, free_variables(among), foreign=True))
+        source = self.answers(query, list(parts))
+        if not query.among:
+            return self.function(source)
+        if self.scanned and (outermost := self.scanned[0]) is not None:
+            # A table that was small when the join was ordered may since have outgrown `among`.
+            self.among_first = True
+            few = f"{_LONG_SCAN} + 2 * len(among.table({self.constant(query.among[0])}))"
+            outgrown = f"len({self.constant(outermost)}) > {few}"
+            source = f"{self.answers(query, parts)} if {outgrown} else {source}"
+        return self.function(source, "among")
+
+    def answers(self, query: Query, parts: list[_Part]) -> str:
         scope = dict(self.given)
         unbound = {v.name: v for v in (*query.sought, *query.hidden) if v.name not in scope}
         sought = [variable.name for variable in query.sought]
         guards = "".join(f" if {guard}" for guard in self.guards)
         clauses = self.join(parts, unbound, sought, scope)
         answer = "".join(f"{scope[name]}, " for name in sought)
-        source = f"(({answer}) for _ in (0,){guards}{clauses})"
-        return self.function(source, "among") if query.among else self.function(source)
+        return f"(({answer}) for _ in (0,){guards}{clauses})"
 
     def fresh(self) -> str:
         self.count += 1
@@ -293,6 +308,8 @@ class _Compiler:
     def fan_out(self, part: _Part, scope: Scope) -> float:
         """Guess how many atoms a scan yields, as if the terms were independent."""
         assert isinstance(part.condition, Literal)
+        if part.foreign and self.among_first:
+            return 0
         atom = part.condition.atom
         size = len(self.beliefs.objects if part.foreign else self.beliefs.facts.table(atom[0]))
         size = size if part.foreign else self.beliefs.sizes.get(atom[0], size)
@@ -304,6 +321,7 @@ class _Compiler:
         assert isinstance(part.condition, Literal)
         predicate, *_ = atom = part.condition.atom
         known = tuple(i for i, term in enumerate(atom) if i and term not in unbound)
+        self.scanned.append(None if known or part.foreign else self.beliefs.facts.table(predicate))
         method = "index" if known else "table"
         arguments = (predicate, known) if known else (predicate,)
         if part.foreign:
