@@ -13,7 +13,7 @@ from ifalcon.model.dynamics import Dynamics
 from ifalcon.model.logic import Atom, Condition, conjunction, conjuncts
 from ifalcon.pddl import parse_plan
 from ifalcon.runtime.perception import Perception
-from ifalcon.runtime.trace import Event, read_trace
+from ifalcon.runtime.trace import Event, stream_trace
 
 
 def demonstrations_from_trace(path: PathLike, domain: Domain) -> list[Demonstration]:
@@ -24,7 +24,7 @@ def demonstrations_from_trace(path: PathLike, domain: Domain) -> list[Demonstrat
     """
     followers: dict[str, _Follower] = {}
     found: list[Demonstration] = []
-    for number, event in enumerate(read_trace(path), 1):
+    for number, event in enumerate(stream_trace(path), 1):
         source = f"{path}, event {number}"
         try:
             follower = followers.setdefault(event["agent"], _Follower(domain))

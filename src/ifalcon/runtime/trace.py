@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+from collections.abc import Iterator
 from typing import Any, Self, TypeAlias
 
 from ifalcon.errors import InputError, Position
@@ -43,8 +44,12 @@ class Trace:
 
 def read_trace(path: PathLike) -> list[Event]:
     """Return a trace's events. A last line that a crash cut short is left out."""
-    lines = read_text(path).split("\n")
-    records: list[Event] = []
+    return list(stream_trace(path))
+
+
+def stream_trace(path: PathLike) -> Iterator[Event]:
+    """As `read_trace`, one at a time: parsed, the events take many times the file's size."""
+    lines, begun = read_text(path).split("\n"), False
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
@@ -52,21 +57,22 @@ def read_trace(path: PathLike) -> list[Event]:
         try:
             record = parse_json(line)
         except ValueError as error:
-            if records and number == len(lines):
+            if begun and number == len(lines):
                 break
-            if records:
+            if begun:
                 raise InputError(
                     f"this line is not an event: {error}", position, "remove it"
                 ) from None
             record = None
-        if not records:
+        if not begun:
             check_format(record, FORMAT, VERSION, position)
+            begun = True
         elif not isinstance(record, dict) or "event" not in record:
             raise InputError("this line is not an event", position, "remove it")
-        records.append(record)
-    if not records:
+        else:
+            yield record
+    if not begun:
         raise InputError("the trace is empty", Position(str(path)))
-    return records[1:]
 
 
 def check_format(header: object, name: str, version: int, position: Position) -> None:
