@@ -14,7 +14,9 @@ from ifalcon.model.beliefs import Beliefs
 from ifalcon.model.dynamics import Dynamics
 from ifalcon.model.logic import conjuncts
 from ifalcon.plans.library import BODY
+from ifalcon.recognition import relaxed
 from ifalcon.recognition.progress import Progress
+from ifalcon.search import runner
 
 COURIER = ifalcon.parse_domain(bundled.domain_text("courier"))
 CORRIDOR = ifalcon.parse_problem(
@@ -43,6 +45,16 @@ def watching(actions, goals=GOALS, problem=CORRIDOR, plans=None, **options):
     for action in actions:
         recognizer.observe(action)
     return recognizer
+
+
+def test_machine_code_gives_the_same_scores(monkeypatch):
+    monkeypatch.setattr(runner, "SHARED", runner.Runner(patience=0))
+    interpreted = watching(P_TO_E[:4]).scores
+    assert runner.SHARED._compiled is None
+    monkeypatch.setattr(relaxed, "_PATIENCE", 0)
+
+    assert watching(P_TO_E[:4]).scores == interpreted
+    assert runner.SHARED._compiled
 
 
 def test_before_any_observation_all_goals_are_equal():

@@ -8,14 +8,18 @@ import numpy as np
 
 from ifalcon.model.beliefs import Beliefs
 from ifalcon.model.logic import FALSE, Condition, conjunction
+from ifalcon.search import runner
+from ifalcon.search.budget import Budget
 from ifalcon.search.engine import Query, additive_relaxation
 from ifalcon.search.grounding import Grounding, ground
-from ifalcon.search.kernels.relaxation import UNREACHED, relax
+from ifalcon.search.kernels import entry
+from ifalcon.search.kernels.relaxation import UNREACHED
 from ifalcon.search.kernels.states import list_facts, put
 from ifalcon.search.program import NONE
 from ifalcon.search.task import FALSE_FACT, Buffer
 
 _UNIT = 16  # The weight of an action of mean cost.
+_PATIENCE = 3_000_000  # About a second of interpreting, so that short runs never load Numba.
 
 
 def members(lists: Buffer, number: int) -> Sequence[int]:
@@ -44,7 +48,9 @@ class RelaxedPlanner:
         weights = np.clip(np.rint(_UNIT * costs), 1, 2**16)
         # A goal that never holds makes the exploration run to its end.
         query = Query(task, numerics, grounding.state(beliefs), np.array([FALSE_FACT]), seed=0)
-        self.task, self._hand, self._relaxation = additive_relaxation(query, weights)
+        self._arrays = additive_relaxation(query, weights)
+        self.task, _, self._hand, self._relaxation, _ = runner.viewed(self._arrays)
+        self._work = 0
         count = list_facts(self._hand.bits, self._hand.true_facts)
         self.start = frozenset(self._hand.true_facts[:count])
 
@@ -53,7 +59,10 @@ class RelaxedPlanner:
         np.asarray(bits).fill(0)
         for fact in facts:
             put(bits, fact, 1)
-        relax(self.task, self._hand, self._relaxation)
+        self._work += len(self.task.triggers)
+        if self._work > _PATIENCE:
+            runner.SHARED.prepare(self._arrays, Budget(), self._work)
+        runner.SHARED.run(entry.RELAX, self._arrays, 0.0, 0.0)
 
     def plan(self, goal: Iterable[int]) -> list[int] | None:
         """Return, in any order, the rules from the facts last explored to a goal, if any do."""

@@ -186,11 +186,10 @@ class Search:
         return True
 
 
-def additive_relaxation(query: Query, weights: Array) -> tuple[Task, Hand, Relaxation]:
-    """Return what `relax` takes, to be interpreted outside a search. `weights` are whole costs."""
-    arrays = query.task, _hand(query), _relaxation(query, weights, _BUCKETS)
-    task, hand, relaxation = runner.viewed(arrays)
-    return task, hand, relaxation
+def additive_relaxation(query: Query, weights: Array) -> entry.Arrays:
+    """Return the arrays for `entry.RELAX`, outside a search. `weights` are whole costs."""
+    relaxation = _relaxation(query, weights, _BUCKETS)
+    return query.task, query.numerics, _hand(query), relaxation, _space(query, entry.RELAX)
 
 
 def _capacity(present: int, wanted: int) -> int:

@@ -148,7 +148,8 @@ class Grounding:
                 columns = self._database.encode([steps[place].arguments for place in places])
                 rules[places] = np.append(known, NONE)[schema.bindings.find(columns)]
         kept = self.assembly.actions
-        return kept.searchsorted(rules[np.isin(rules, kept)])
+        first, after = kept.searchsorted(rules), kept.searchsorted(rules, side="right")
+        return first[first < after]
 
     def _number_atoms(self, conditions: list[Condition]) -> None:
         """Give a number to each changing atom that the conditions may read."""

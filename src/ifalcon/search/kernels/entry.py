@@ -2,7 +2,7 @@
 
 from ifalcon.search.kernels.cheapest import cheapest
 from ifalcon.search.kernels.greedy import BY_ESTIMATE, SUGGESTED, greedy
-from ifalcon.search.kernels.relaxation import Relaxation
+from ifalcon.search.kernels.relaxation import Relaxation, relax
 from ifalcon.search.kernels.space import (
     EDGES,
     ESTIMATE,
@@ -20,7 +20,7 @@ from ifalcon.search.task import Numerics, Task
 
 Arrays = tuple[Task, Numerics, Hand, Relaxation, Space]
 
-BEGIN, SUGGEST, GREEDY, CHEAPEST, SPREAD = range(5)
+BEGIN, SUGGEST, GREEDY, CHEAPEST, SPREAD, RELAX = range(6)
 
 
 def run(job: int, arrays: Arrays, weight: float, bound: float) -> int:
@@ -31,6 +31,8 @@ def run(job: int, arrays: Arrays, weight: float, bound: float) -> int:
         return cheapest(task, numerics, hand, relaxation, space, weight, bound)
     if job == SPREAD:
         return spread(task, numerics, hand, space)
+    if job == RELAX:
+        return relax(task, hand, relaxation)[0]
     if job == BEGIN:
         derive(task, numerics, hand)
         register(space, hand.state, -1, 0, 0)
