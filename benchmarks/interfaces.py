@@ -13,9 +13,9 @@ from pathlib import Path
 from harness import IFALCON, measure
 
 WORKLOADS = [sys.executable, Path(__file__).resolve().with_name("workloads.py")]
-CRATES = ("crates", 10, 1_000)
-PLANS = ("plans", 10, 1_000)
-ROWS = ("rows", 100, 10_000)
+CRATES = ("crates", 10, 300)
+PLANS = ("plans", 10, 300)
+ROWS = ("rows", 100, 5_000)
 FIXED = ("", 0, None)
 TASK = "domain.pddl problem.pddl"
 
@@ -24,26 +24,26 @@ TASK = "domain.pddl problem.pddl"
 CASES = [
     ("`import ifalcon`", None, FIXED, "python -c __import__('ifalcon')"),
     ("`--help`", None, FIXED, "ifalcon --help"),
-    ("`demo`", None, ("crates", 10, 400), "ifalcon demo --size {size}"),
-    ("`learn`", "lessons", ("problems", 4, 20), "ifalcon learn domain.pddl {small} --library new"),
+    ("`demo`", None, FIXED, "ifalcon demo"),
+    ("`learn`", "lessons", ("problems", 2, 6), "ifalcon learn domain.pddl {small} --library new"),
     (
         "`learn --demonstrations`",
         "lessons",
-        ("problems", 4, 20),
+        ("problems", 2, 6),
         "ifalcon learn domain.pddl {small} --library new --demonstrations shown",
     ),
     ("`solve --library`", "warehouse", CRATES, f"ifalcon solve {TASK} --library plans"),
     (
         "`solve --library`, with routes",
         "courier",
-        ("parcels", 10, 200),
+        ("parcels", 10, 100),
         f"ifalcon solve {TASK} --library plans",
     ),
-    ("`solve`, by search", "courier", ("parcels", 3, 20), f"ifalcon solve {TASK}"),
+    ("`solve`, by search", "courier", ("parcels", 3, 10), f"ifalcon solve {TASK}"),
     (
         "`batch`",
         "lessons",
-        ("problems", 4, 100),
+        ("problems", 2, 15),
         "ifalcon batch domain.pddl {small} --library plans --output new",
     ),
     ("`run --trace`", "warehouse", CRATES, f"ifalcon run {TASK} --library plans --trace new"),
@@ -71,18 +71,18 @@ CASES = [
     ("`read_library`, `write_library`", "libraries", PLANS, "copy_library"),
     ("`DomainBuilder`", None, ("actions and plans", 10, 300), "build"),
     ("`Agent.run_sync`", "warehouse", CRATES, "act"),
-    ("`Agent.achieve`, `run_sync`", "warehouse_of_ten", ("jobs", 10, 500), "queue"),
+    ("`Agent.achieve`, `run_sync`", "warehouse_of_ten", ("jobs", 10, 200), "queue"),
     ("`Agent.save`, `restore`", "warehouse", CRATES, "checkpoint"),
-    ("`Agent.remembers`", "warehouse", ("crates", 10, 100), "remember"),
-    ("`Team.run_sync`", "warehouse_of_ten", ("agents", 2, 30), "cooperate"),
+    ("`Agent.remembers`", "warehouse", ("crates", 10, 30), "remember"),
+    ("`Team.run_sync`", "warehouse_of_ten", ("agents", 2, 10), "cooperate"),
     ("`demonstrations_from_trace`", "trace", CRATES, "imitate_trace"),
-    ("`demonstrations_from_states`", "lessons", ("traces", 4, 100), "imitate_states"),
+    ("`demonstrations_from_states`", "lessons", ("traces", 2, 6), "imitate_states"),
     ("`Memory.add`, `recall`, `save`, `load`", None, ROWS, "memorise"),
     ("`EpisodicRegressor`", None, ROWS, "regress"),
     ("`EpisodicClassifier`", None, ROWS, "classify"),
     ("`FuzzyART`, `FusionART`", None, ROWS, "cluster"),
-    ("`Player.train`", None, ("cells", 5, 20), "play"),
-    ("unified-planning", "warehouse", ("crates", 10, 100), "plan_unified"),
+    ("`Player.train`", None, ("cells", 3, 10), "play"),
+    ("unified-planning", "warehouse", ("crates", 10, 30), "plan_unified"),
 ]
 
 
@@ -99,7 +99,7 @@ def prepare(root, inputs, size):
 
 def command(work, size):
     small = " ".join(f"small/p{number}.pddl" for number in range(size))
-    first, *words = work.format(size=size, small=small).split()
+    first, *words = work.format(small=small).split()
     programs = {"ifalcon": IFALCON, "python": [sys.executable]}
     return [*programs[first], *words] if words else [*WORKLOADS, first, size]
 
@@ -126,7 +126,7 @@ def main(root, pattern, repeat, limit):
     for name, inputs, (unit, small, large), work in CASES:
         if re.search(pattern, name):
             sizes = [small, large, 10 * large] if large else [small]
-            cell(command(work, small), prepare(root, inputs, small), 1, None)  # Fills the caches.
+            cell(command(work, small), prepare(root, inputs, small), 1, 300)  # Fills the caches.
             cells = [cell(command(work, n), prepare(root, inputs, n), repeat, limit) for n in sizes]
             label = f"{' / '.join(f'{n:,}' for n in sizes)} {unit}" if large else ""
             print("| " + " | ".join([name, label, *cells, "", ""][:5]) + " |", flush=True)

@@ -229,9 +229,11 @@ def cluster(size):
 
 
 def play(cells):
+    from gymnasium import Env
+
     from ifalcon.adapters.gymnasium import Player, attribute_domain
 
-    class Corridor:
+    class Corridor(Env):
         def reset(self, **_):
             self.place = 0
             return 0, {}
