@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 from robots import forever, robot, step_until
 
@@ -108,14 +110,11 @@ def test_a_reflex_whose_cause_stays_fires_once_and_lets_the_jobs_go_on():
 
 
 def test_an_episode_of_the_very_situation_is_not_outvoted_by_similar_ones():
-    bot, begun = robot("", SHOP, (), improvisers=())
-    episodes = bot.remembers()
-    episodes.teach("(sent a)", "(pack a)")
-    for count in range(4):
-        bot.observe({"(packed b)": True, "(sent b)": count % 2})
-        episodes.teach("(sent a)", "(lose a)")
-        episodes.teach("(sent a)", "(lose a)")
-    bot.observe({"(packed b)": False, "(sent b)": False})
-    bot.achieve("(sent a)")
-    bot.step()
-    assert begun == ["(pack a)"]
+    corridor = pairwise(["hall", "lab", "office", "stairs"])
+    doors = [("door", *pair) for each in corridor for pair in (each, each[::-1])]
+    facts = ["(at hall)", "(lies p1 stairs)", *doors]
+    (teacher, shown), (pupil, begun) = robot(facts=facts), robot("", facts=facts, improvisers=())
+    pupil.remembers(teacher.remembers().memory)
+    for bot in (teacher, pupil):
+        assert bot.run_sync(bot.achieve("(lies p1 hall)"))
+    assert begun == shown
