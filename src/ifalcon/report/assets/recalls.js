@@ -3,6 +3,9 @@
 const RECALLS_PER_PAGE = 15;
 const ATTRIBUTES_PER_PAGE = 14;
 
+/** Let a line break only at spaces. A browser would also break it after a variable's "?". */
+const unbroken = (text) => text.split(/( )/).map((word) => (word === " " ? word : h("span.word", word)));
+
 class RecallView {
   constructor(report, story) {
     Object.assign(this, { report, recalls: story.recalls, chosen: 0 });
@@ -45,7 +48,7 @@ class RecallView {
     ];
     const headings = ["", "Now", ...episodes.map((episode) => `Episode ${episode.trace}`)];
     const summary = [
-      [h("b", "Action"), "", ...episodes.map((episode) => code(episode.action))],
+      [h("b", "Action"), "", ...episodes.map((episode) => h("code", unbroken(clipped(episode.action, 160))))],
       [h("b", "Weight"), "", ...episodes.map(({ weight }) => [meter(weight), number(weight)])],
     ];
     const comparison = (page) => h("div.scrolls", table(headings, [...summary, ...page.map(row)]));
