@@ -53,7 +53,7 @@ def evaluate(player):
     player.freeze()
     played = [player.play(options={"start": start}) for start in starts(player.env)]
     return {
-        "delivered": statistics.fmean(map(bool, played)),
+        "delivered": round(statistics.fmean(map(bool, played)), 3),
         "mean_return": round(statistics.fmean(episode.reward for episode in played), 3),
     }
 
