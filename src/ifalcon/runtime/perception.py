@@ -36,7 +36,7 @@ Readings: TypeAlias = Mapping[Any, Any] | Iterable[str | Atom] | str
 
 Changes: TypeAlias = dict[Atom, Reading]
 
-Name: TypeAlias = str | Symbol[Any]
+Name: TypeAlias = str | Symbol  # type: ignore[type-arg]  # Bare, for isinstance.
 """The name of an action or a predicate, or what `DomainBuilder` returned for it."""
 
 Stated: TypeAlias = str | Condition | list[str]
@@ -120,7 +120,7 @@ class Perception:
     def stated(self, readings: Readings, complete: Collection[Name] = ()) -> Changes:
         """Check readings, and return them by atom."""
         stated = dict(self._statements(readings))
-        for predicate in map(str, [complete] if isinstance(complete, str | Symbol) else complete):
+        for predicate in map(str, [complete] if isinstance(complete, Name) else complete):
             if predicate not in self.domain.predicates or predicate in self.domain.derived:
                 hint = did_you_mean(predicate, self.domain.predicates.keys() - {predicate})
                 raise InputError(f"{predicate!r} is no predicate that can be observed", hint=hint)
