@@ -143,6 +143,7 @@ class Intention:
         self.stacked: set[Choice] = set()
         self.pending: GroundAction | None = None
         self.passing = False
+        self.stumbled = False  # Whether there ever was a setback.
         self.glanced: int | None = None  # The beliefs in which no passing plan was left to take.
         self.actions = self.cycles = self.setbacks = self.choices = 0
         self.opener: Frame | None = None  # The frame for whose draft alone there is a history.

@@ -34,6 +34,7 @@ _REPAIR_EXPANSIONS = 3000
 _SPARE_STEPS = 400  # Small problems are rehearsed again, in other orders, for about this many.
 _MAX_REHEARSALS = 6
 _FIRST_SLICE = 10_000
+_DOUBTED_STEPS = 200  # A longer solution belongs to a problem that a brief search will not solve.
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,7 @@ class Solver:
         self.stage, self.library, self.seed = Stage(problem), library, seed
         self.rng = random.Random(seed)
         self.best = Solution(Outcome.OUT_OF_BUDGET)
+        self._stumbled = False
 
     def solve(self, budget: Budget) -> Solution:
         trail = self.rehearse(budget)
@@ -101,6 +103,8 @@ class Solver:
             )
         if not self.best:
             self.search(budget, trail)
+        elif self._stumbled:
+            self._compete(budget)
         return self.best
 
     def rehearse(self, budget: Budget) -> list[Deed]:
@@ -127,11 +131,7 @@ class Solver:
 
         Between slices, the plans try to finish from the most promising state.
         """
-        from ifalcon.search.lookahead import Lookahead  # NumPy is slow to import.
-
-        stage = self.stage
-        stage.reset()
-        lookahead = Lookahead(stage.beliefs, stage.problem.goal, seed=self.seed)
+        stage, lookahead = self.stage, self._lookahead()
         if trail:
             lookahead.suggest([deed.step for deed in trail])
             result = lookahead.advance(_share(budget, _RESCUE), _FIRST_SLICE)
@@ -154,8 +154,6 @@ class Solver:
 
     def improve(self, budget: Budget) -> Solution:
         """Look for cheaper solutions until the budget ends, or the best is proved optimal."""
-        from ifalcon.search.lookahead import Lookahead
-
         stage, lookahead, bound = self.stage, None, math.inf
         while self.best.cost and not budget.exhausted:
             turn = budget.portion(0.5)
@@ -165,9 +163,7 @@ class Solver:
             if self.best.cost < bound:
                 stage.reset()
                 bound = self.best.cost
-                lookahead = lookahead or Lookahead(
-                    stage.beliefs, stage.problem.goal, seed=self.seed
-                )
+                lookahead = lookahead or self._lookahead()
                 lookahead.restart(stage.beliefs, stage.problem.goal, bound=bound)
             assert lookahead
             result = lookahead.advance(budget.portion(0.5))
@@ -177,6 +173,22 @@ class Solver:
                 self._offer(_searched(result.steps), budget)
             self._polish(lookahead, budget)
         return self.best
+
+    def _compete(self, budget: Budget) -> None:
+        """Let a brief search compete with a solution that came more from trial than from plans."""
+        best = self.best
+        if best.steps_from_plans >= best.steps_from_search or len(best.deeds) > _DOUBTED_STEPS:
+            return
+        lookahead = self._lookahead()
+        result = lookahead.advance(_share(budget, _RESCUE), _FIRST_SLICE)
+        if result.outcome is Outcome.SOLVED:
+            self._finish(lookahead, _searched(result.steps), budget)
+
+    def _lookahead(self) -> Lookahead:
+        from ifalcon.search.lookahead import Lookahead  # NumPy is slow to import.
+
+        self.stage.reset()
+        return Lookahead(self.stage.beliefs, self.stage.problem.goal, seed=self.seed)
 
     def _finish(self, lookahead: Lookahead, deeds: Sequence[Deed], budget: Budget) -> None:
         self._offer(deeds, budget)
@@ -204,6 +216,7 @@ class Solver:
         cycle = stage.cycle(self.library, improvisers, profile, self.rng.getrandbits(31))
         intention = cycle.intend(Desire(goals))
         status = cycle.run(intention, budget)
+        self._stumbled |= intention.stumbled
         deeds = [*trail, *(intention.history or ())]
         if status is Status.SUCCEEDED:
             self._offer(deeds, budget)

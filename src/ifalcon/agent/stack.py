@@ -116,6 +116,7 @@ def _advance(
 
 def set_back(cycle: Cycle, intention: Intention, frame: Frame, improvised: bool) -> None:
     intention.setbacks += 1
+    intention.stumbled = True
     frame.failures += 1
     if improvised and frame.failures >= cycle.profile.max_failures:
         frame.improviser += 1
