@@ -105,6 +105,24 @@ def test_trips_are_shared_and_take_the_cheapest_route():
     assert (solution.cost, solution.steps_from_plans, solution.steps_from_search) == (2, 80, 2)
 
 
+def test_search_competes_with_plans_that_stumble_to_a_long_way():
+    domain = """(define (domain trail) (:predicates (at ?a) (road ?a ?b) (sign ?a) (arrived))
+        (:action walk :parameters (?a ?b) :precondition (and (at ?a) (road ?a ?b))
+          :effect (and (at ?b) (not (at ?a))))
+        (:action arrive :parameters (?a) :precondition (and (at ?a) (sign ?a))
+          :effect (arrived)))"""
+    text = """(define (problem p) (:domain trail) (:objects a b c d island)
+        (:init (at a) (road a b) (road b c) (road c d) (sign b) (sign d)) (:goal (arrived)))"""
+    far = "(:plan far :goal (arrived) :body ((achieve (at d)) (arrive d)) :utility 0.5)"
+    futile = "(:plan futile :goal (arrived) :body ((achieve (at island)) (arrive b)) :utility 0.9)"
+
+    def cost(plans):
+        library = ifalcon.parse_library(f"(:library :version 1 :domain trail) {plans}")
+        return ifalcon.solve(problems.parse(domain, text), library).cost
+
+    assert (cost(far), cost(futile + far)) == (4, 2)
+
+
 def test_a_goal_that_holds_gives_the_empty_plan():
     solution = ifalcon.solve(shuttle(1, "(at a)"))
 
