@@ -87,6 +87,10 @@ def test_files_as_spreadsheets_save_them_give_the_same_answers(run, save):
         (EXAMPLES.replace("price", "prices"), "did you mean 'prices'"),
         (EXAMPLES.replace("acres", "acre"), "queries.csv: there is no column 'acre'"),
         (EXAMPLES + "Total,13560,10.5,1505400\n", "csv:12: the last row looks like a summary"),
+        (EXAMPLES + "Total area,13560,,\nMean,1356,,\n", "csv:12: this row adds up those above"),
+        (EXAMPLES + ",13560,10.5,1505400\n", "csv:12: this row adds up those above"),
+        (EXAMPLES.replace("Hill", "Subtotal,6780,,\nHill", 1), "csv:7: this row adds up"),
+        ("area,price\n1,$5\n2,5 USD\n3,€5\n", "csv:4: 'price' holds amounts in both USD and €"),
         (EXAMPLES.replace("Hill", "Hügel").encode("cp1252"), "csv:7: this is not UTF-8"),
         ("area;price\n1.200;5\n", "csv:2: '1.200' could have a decimal mark or a thousands"),
         ("area,price\n" + "".join(f"{n} m2,1\n" for n in range(20)), "'0 m2' is not one"),
@@ -112,6 +116,17 @@ def test_a_category_that_the_queries_spell_another_way_gets_a_note(run):
 
     assert "queries.csv:4: no example has '4/3/2001' for 'sold'" in result.stderr
     assert not run().stderr
+
+
+def test_a_name_that_sounds_like_a_total_is_an_example(run):
+    assert table(run(EXAMPLES.replace("Hill,1200", "Total Hill,1200")))
+
+
+def test_doubtful_numbers_in_queries_never_contradict_the_examples(run):
+    examples = european(EXAMPLES)
+
+    assert answers(run(examples, "area\n1.500\n")) == answers(run(examples, "area\n1500\n"))
+    assert "could have a decimal mark" in run(examples, 'town,area\nHill,"1,500"\n').stderr
 
 
 def test_the_decimal_mark_can_be_given(run):

@@ -11,8 +11,16 @@ from numpy.typing import NDArray
 
 from ifalcon.errors import InputError, Position, did_you_mean
 from ifalcon.files import PathLike
-from ifalcon.tables.numerals import BLANKS, UNREADABLE, decimal_mark, mostly_numbers, numbers
+from ifalcon.tables.numerals import (
+    BLANKS,
+    UNREADABLE,
+    check_currency,
+    decimal_mark,
+    mostly_numbers,
+    numbers,
+)
 from ifalcon.tables.sheet import Sheet, folded, name_key, read_sheet
+from ifalcon.tables.totals import refuse_totals
 
 Columns: TypeAlias = dict[str, NDArray[Any]]  # Floats with NaN, or strings with None.
 Notify: TypeAlias = Callable[[str], None]
@@ -42,13 +50,18 @@ class Reader:
         self.notify = notify
         self.categorical = set(map(name_key, categorical))
         self.given_mark = mark
+        self.separator = ","
         self.marks = {",": "."}  # By separator: the decimal mark to expect.
         self.spellings: dict[str, dict[str, str]] = {}  # By column: each category's first.
 
     def mark_of(self, sheet: Sheet, places: list[int]) -> str:
-        mark = self.given_mark or decimal_mark(sheet, places, self.marks.get(sheet.separator))
+        if len(sheet.names) > 1:  # One column shows no separator, so it follows the examples.
+            self.separator = sheet.separator
+        mark = self.given_mark or decimal_mark(sheet, places, self.marks.get(self.separator))
+        if mark == ",":  # Commas between cells then no longer imply a decimal point.
+            self.marks.clear()
         if mark:
-            self.marks[sheet.separator] = mark
+            self.marks[self.separator] = mark
         return mark or "."
 
     def categories(self, name: str, cells: list[str]) -> NDArray[Any]:
@@ -74,6 +87,7 @@ class Reader:
         values = numbers(cells, mark)
         text, count = values == UNREADABLE, np.count_nonzero(~np.isnan(values))
         if not text.any():
+            check_currency(sheet, at)
             return values
         distinct = np.unique(values[np.isfinite(values)])
         common = text.sum() >= max(MIN_TEXT_SHARE * count, 2)
@@ -159,6 +173,7 @@ def read_examples(
     numeric = [at for at in places if at not in declared and mostly_numbers(sheet.columns[at])]
     mark = reader.mark_of(sheet, numeric)
     columns = {sheet.names[at]: reader.typed(sheet, at, mark, at in numeric) for at in places}
+    refuse_totals(sheet, filter(holds_numbers, columns.values()))
     outcomes = columns.pop(target)
     known = outcomes.astype(bool) if outcomes.dtype == object else ~np.isnan(outcomes)
     if not known.any() or not columns:

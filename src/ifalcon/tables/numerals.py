@@ -16,7 +16,9 @@ BLANKS = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "?"])
 NUMBER_BLANKS = BLANKS | {"none", "n.a.", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "."}
 UNREADABLE = math.inf
 
-CURRENCY = re.compile(r"\s*(?:[$€£¥₹]|\b(?:USD|EUR|GBP|CHF)\b)\s*")
+CODES = {"$": "USD", "€": "EUR", "£": "GBP"}
+SIGN = re.compile(r"[$€£¥₹]|\b(?:USD|EUR|GBP|CHF)\b")
+CURRENCY = re.compile(rf"\s*(?:{SIGN.pattern})\s*")
 SIMPLE = {mark: re.compile(rf"[-+0-9eE{mark}\n]*") for mark in MARKS}
 NUMERAL = {
     mark: re.compile(
@@ -57,6 +59,17 @@ def numbers(cells: list[str], mark: str) -> Floats:
             return np.where(np.abs(plain) > MAX_MAGNITUDE, UNREADABLE, plain)
     known = {cell: number(cell, mark) for cell in set(cells)}
     return np.array([known[cell] for cell in cells])
+
+
+def check_currency(sheet: Sheet, at: int) -> None:
+    """Refuse a column of amounts that cannot be compared."""
+    cells = sheet.columns[at]
+    found = dict.fromkeys(SIGN.findall("\n".join(cells)))
+    if len(signs := {CODES.get(sign, sign): sign for sign in found}) > 1:
+        first, second, *_ = signs.values()
+        row = next(row for row, cell in enumerate(cells) if second in cell)
+        cause = f"'{sheet.names[at]}' holds amounts in both {first} and {second}"
+        raise InputError(cause, sheet.position(row), "convert them to one currency")
 
 
 def marks_that_read(cell: str) -> list[str]:
