@@ -180,3 +180,28 @@ def test_no_time_is_out_of_budget_and_not_unsolvable():
 def test_a_library_for_another_domain_is_refused():
     with pytest.raises(ifalcon.InputError, match="for the domain 'shuttle', not 'courier'"):
         ifalcon.solve(problems.problem("courier", 2), ifalcon.parse_library(ONE_AT_A_TIME))
+
+
+@pytest.mark.parametrize(
+    ("cost", "message"),
+    [("(length ?a ?b)", "1: .* is negative"), ("(* 2 (length ?a ?b))", "costs -4")],
+)
+def test_a_negative_cost_is_refused(cost, message):
+    domain = SHUTTLE.replace("(total-cost) (length ?a ?b))))", f"(total-cost) {cost})))")
+    text = """(define (problem p) (:domain shuttle) (:init (= (length a b) -2) (road a b) (at a))
+        (:objects a b - stop) (:goal (at b)) (:metric minimize (total-cost)))"""
+
+    with pytest.raises(ifalcon.InputError, match=message):
+        ifalcon.solve(problems.parse(domain, text))
+
+
+def test_steps_that_come_back_to_a_state_are_dropped():
+    domain = """(define (domain hand) (:predicates (held) (free) (waved))
+        (:derived (free) (not (held)))
+        (:action take :precondition (free) :effect (held))
+        (:action put :precondition (held) :effect (not (held)))
+        (:action wave :precondition (free) :effect (waved)))"""
+    text = "(define (problem p) (:domain hand) (:goal (waved)))"
+    plans = "(:library :version 1 :domain hand) (:plan p :goal (waved) :body ((take) (put) (wave)))"
+
+    assert ifalcon.solve(problems.parse(domain, text), ifalcon.parse_library(plans)).cost == 1

@@ -136,3 +136,10 @@ def test_the_demo_shows_plans_and_both_attempts():
     assert result.exit_code == 0
     assert "on-by-lower" in result.stdout
     assert ", 0 from search" in result.stdout
+
+
+def test_the_plan_file_never_replaces_an_input():
+    before = Path("p3.pddl").read_text()
+
+    assert run("solve domain.pddl p3.pddl --plan-file p3.pddl").exit_code == 2
+    assert Path("p3.pddl").read_text() == before

@@ -3,6 +3,7 @@ import math
 import operator
 import random
 
+import problems
 import pytest
 from random_domains import BASIC, OBJECTS, ground_atoms, random_problem
 
@@ -21,7 +22,7 @@ from ifalcon.model.logic import (
     Variable,
     ground,
 )
-from ifalcon.model.matching import Query
+from ifalcon.model.matching import Query, holds
 
 OPERATORS = {
     "+": operator.add,
@@ -130,3 +131,17 @@ def test_a_join_starts_from_among_once_a_table_has_outgrown_it():
         beliefs.add(("free", name))
 
     assert list(query.over(beliefs)(among)) == [("o1",), ("o0",), ("o2",)]  # The newest first.
+
+
+def test_a_wide_forall_looks_only_at_the_facts():
+    names = [f"x{number}" for number in range(300)]
+    domain = """(define (domain d) (:predicates (in ?a ?b))
+        (:action put :parameters (?a ?b) :effect (in ?a ?b)))"""
+    text = f"""(define (problem p) (:domain d) (:objects {" ".join(names)}) (:init (in x0 x1))
+        (:goal (forall (?a ?b ?c ?d) (or (= ?a ?c) (not (in ?a ?b)) (not (in ?c ?d))))))"""
+    problem = problems.parse(domain, text)
+    beliefs = Beliefs.of(problem)
+
+    assert holds(problem.goal, beliefs)  # Of 8 billion bindings.
+    beliefs.doubt(("in", "x2", "x0"))
+    assert not holds(ForAll((Variable("?a"),), Literal(("in", "?a", "x0"), False)), beliefs)

@@ -1,9 +1,12 @@
 import math
 
+import psutil
 import pytest
 
 from ifalcon.search import budget as module
+from ifalcon.search import compilation
 from ifalcon.search.budget import Budget
+from ifalcon.search.runner import Runner
 
 
 @pytest.fixture
@@ -43,3 +46,14 @@ def test_the_memory_limit_is_for_the_whole_process():
     assert not roomy.exhausted
     assert not roomy.portion(1).affords(2**41)
     assert roomy.exhausted
+
+
+def test_kernels_stay_interpreted_where_numba_would_not_fit(monkeypatch):
+    loads = []
+    monkeypatch.setattr(compilation, "compiled", lambda *_: loads.append(1))
+    tight = Budget(memory_mb=psutil.Process().memory_info().rss / 2**20 + 50)
+
+    Runner().prepare((), tight, 10**12)
+    assert (loads, tight.exhausted) == ([], False)
+    Runner().prepare((), Budget(), 10**12)
+    assert loads

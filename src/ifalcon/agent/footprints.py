@@ -22,6 +22,7 @@ class Footprint(NamedTuple):
     deletes: list[Atom]
     adds: list[Atom]
     news: list[Literal]  # The effects that did not hold already.
+    state: int  # The fingerprint of the beliefs before it.
 
 
 def footprints(stage: Stage, deeds: Iterable[Deed]) -> list[Footprint] | None:
@@ -38,7 +39,8 @@ def footprints(stage: Stage, deeds: Iterable[Deed]) -> list[Footprint] | None:
         deletes, adds = dynamics.changes(step)
         news = [Literal(atom) for atom in adds if atom not in facts]
         news += [Literal(atom, False) for atom in deletes if atom in facts and atom not in adds]
-        prints.append(Footprint(deed, dynamics.cost(step), needs, deletes, adds, news))
+        state = stage.beliefs.fingerprint
+        prints.append(Footprint(deed, dynamics.cost(step), needs, deletes, adds, news, state))
         dynamics.apply(step)
     return prints if Desire(stage.goals).holds(stage.beliefs) else None
 

@@ -26,6 +26,7 @@ class Shortener:
             return None
         self.prints = prints
         goals = [leaf for leaf in leaves(stage.problem.goal) if isinstance(leaf, Literal)]
+        self._offer(_without_loops(self.prints))
         self._offer(_without_needless(self.prints, goals))
         for loose in (True, False):
             if not self.budget.exhausted and (len(self.prints) <= _QUADRATIC_LIMIT or not loose):
@@ -48,6 +49,17 @@ class Shortener:
 
 def _cost(prints: Sequence[Footprint]) -> float:
     return sum(each.cost for each in prints)
+
+
+def _without_loops(prints: Sequence[Footprint]) -> list[Deed]:
+    """Leave each state by the step that left it last."""
+    last = {each.state: place for place, each in enumerate(prints)}
+    kept, place = [], 0
+    while place < len(prints):
+        place = last[prints[place].state]
+        kept.append(prints[place].deed)
+        place += 1
+    return kept
 
 
 def _without_needless(prints: Sequence[Footprint], goals: Sequence[Literal]) -> list[Deed]:

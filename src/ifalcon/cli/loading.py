@@ -26,6 +26,6 @@ def spare_inputs(output: str | None, *inputs: str | None) -> None:
     """Refuse an output that is one of the files that the command has read."""
     if output and os.path.exists(output):
         for path in filter(None, inputs):
-            if os.path.samefile(output, path):
+            if os.path.exists(path) and os.path.samefile(output, path):
                 cause = "the command would replace its input"
                 raise InputError(cause, Position(output), "name a new file")

@@ -10,7 +10,7 @@ from ifalcon.agent.solving import Solution
 from ifalcon.cli import options
 from ifalcon.cli.console import counted, progress, say
 from ifalcon.cli.group import Exit
-from ifalcon.cli.loading import load_library
+from ifalcon.cli.loading import load_library, spare_inputs
 from ifalcon.files import write_text
 from ifalcon.model.domain import Problem
 from ifalcon.pddl import read_domain, read_problem
@@ -57,6 +57,7 @@ def command(
     gc.set_threshold(200_000)  # Atoms by the million, and hardly a cycle among them.
     task = read_problem(problem, read_domain(domain))
     library = load_library(library_path, task.domain, create=learn)
+    spare_inputs(plan_file, domain, problem, library_path)
     with progress(f"solving {task.name}"):
         solution = api.solve_within(clock, task, library, improve, seed)
     click.echo(json.dumps(solution.as_dict()) + "\n" if as_json else _plan_text(solution), nl=False)

@@ -76,6 +76,7 @@ def train(
         if not time.exhausted:
             progress(f"practising on {stage.problem.name}")
             evidence.observe(Practice(stage, rng, time).exercises())
+    practised = not time.exhausted
 
     setting = library, _spread(stages[len(stages) // 4 :], _REHEARSAL_PROBLEMS), work
     pruner = SharedPruner(*setting, dispatcher, journal) if dispatcher else Pruner(*setting)
@@ -110,7 +111,8 @@ def train(
     progress("trying the problems held out")
     passed = sum(rehearse(Stage(problem), library, budget).solved for problem in held_out)
     solved = len(pruner.stages) - len(pruner.unsolved)
-    return Training(library, len(pruner.stages), solved, len(held_out), passed, not work.exhausted)
+    finished = practised and not work.exhausted
+    return Training(library, len(pruner.stages), solved, len(held_out), passed, finished)
 
 
 def _runs_from_dead_ends(pruner: Pruner, rng: random.Random) -> Iterable[Run]:

@@ -7,6 +7,7 @@ import operator
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
+from ifalcon.errors import InputError
 from ifalcon.model.beliefs import Beliefs
 from ifalcon.model.derivation import Stratum
 from ifalcon.model.domain import Action, Effect, GroundAction, Update
@@ -68,7 +69,9 @@ class Dynamics:
         cost = step.action.cost
         if isinstance(cost, int | float):
             return cost
-        return self._schema(step.action).cost(*step.arguments)
+        if (value := self._schema(step.action).cost(*step.arguments)) < 0:
+            raise InputError(f"{step} costs {value:g}", hint="an action's cost must be 0 or more")
+        return value
 
     def changes(self, step: GroundAction) -> tuple[list[Atom], list[Atom]]:
         """Return the atoms that a step would now delete, and those that it would add."""

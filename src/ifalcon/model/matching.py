@@ -157,6 +157,7 @@ class _Compiler:
         self.count = 0
         self.scanned: list[Table | None] = []  # By scan: the table, if it goes through all of one.
         self.among_first = False
+        self.certain: bool | None = None  # Within a `forall`: whether all facts are known.
         self.given: Scope = {variable.name: self.fresh() for variable in given}
         self.guards = [test for variable in given for test in self.typed(variable, self.given)]
 
@@ -250,12 +251,26 @@ class _Compiler:
                 return self.for_all(variables, body, scope)
 
     def for_all(self, variables: Sequence[Variable], body: Condition, scope: Scope) -> str:
-        """Look only at the bindings that a join cannot rule out by static facts."""
-        changing = self.beliefs.domain.changing
+        """Look only at the bindings that a join cannot rule out.
+
+        Changing facts rule one out only while nothing is unknown. The outermost quantifier asks
+        that for all within it, so that nesting does not double the code again.
+        """
+        if self.certain is not None:
+            return self.each(variables, body, scope)
+        ways = []
+        for certain in (False, True):
+            self.certain = certain
+            ways.append(self.each(variables, body, scope))
+        self.certain = None
+        return f"({ways[0]} if {self.constant(self.beliefs.unknown)} else {ways[1]})"
+
+    def each(self, variables: Sequence[Variable], body: Condition, scope: Scope) -> str:
+        doubtful = () if self.certain else self.beliefs.domain.changing
         premises = [
             part
             for part in self.parts(negate(body))
-            if isinstance(part.condition, Literal) and part.condition.atom[0] not in changing
+            if isinstance(part.condition, Literal) and part.condition.atom[0] not in doubtful
         ]
         names = [variable.name for variable in variables]
         scope = {name: code for name, code in scope.items() if name not in names}

@@ -6,7 +6,7 @@ from dataclasses import replace
 from ifalcon.errors import InputError
 from ifalcon.files import PathLike, read_text
 from ifalcon.model.domain import Domain, Problem
-from ifalcon.model.logic import Atom, show
+from ifalcon.model.logic import Atom, Fluent, show
 from ifalcon.pddl.declarations import declare, definition
 from ifalcon.pddl.formulas import TOTAL_COST, Scope, number
 from ifalcon.pddl.syntax import Form, Node, only, quote
@@ -52,15 +52,15 @@ def _contents(form: Form, name: str, sections: dict[str, list[Form]], domain: Do
     objects = dict(domain.constants)
     for section in sections[":objects"]:
         declare(objects, section, domain.types)
+    metrics = [section[1:] for section in sections[":metric"]]
+    if not any(each in metrics for each in (["minimize", [TOTAL_COST]], ["minimize", TOTAL_COST])):
+        domain = _with_unit_costs(domain)
     scope = Scope(domain, objects, closed=True)
     facts, values = _initial_state(sections[":init"], scope, domain, objects)
     if len(goals := sections[":goal"]) != 1:
         cause = f"a problem needs one :goal, and this has {len(goals)}"
         raise (goals[1] if goals else form).error(cause, "write (:goal (and CONDITION ...))")
     goal = scope.condition(only(goals[0][1:], goals[0], "the goal"))
-    metrics = [section[1:] for section in sections[":metric"]]
-    if not any(each in metrics for each in (["minimize", [TOTAL_COST]], ["minimize", TOTAL_COST])):
-        domain = _with_unit_costs(domain)
     return Problem(name, domain, objects, facts, goal, values)
 
 
@@ -80,6 +80,7 @@ def _initial_state(
         for name, parameters in domain.predicates.items()
         if name not in domain.derived
     }
+    prices = {action.cost.atom[0] for action in domain.actions if isinstance(action.cost, Fluent)}
     facts: dict[Atom, None] = {}
     values: dict[Atom, float] = {}
     denied: list[Form] = []
@@ -94,7 +95,7 @@ def _initial_state(
                 pass
             match form := section.form(item, "a fact in parentheses"):
                 case ["=", target, word]:
-                    _assign(form, target, word, scope, values)
+                    _assign(form, target, word, scope, values, prices)
                 case ["not", Form() as inner]:
                     denied.append(inner)
                 case ["at", word, Form()] if number(word) is not None:
@@ -111,10 +112,14 @@ def _initial_state(
     return tuple(facts), values
 
 
-def _assign(form: Form, target: Node, word: Node, scope: Scope, values: dict[Atom, float]) -> None:
+def _assign(
+    form: Form, target: Node, word: Node, scope: Scope, values: dict[Atom, float], prices: set[str]
+) -> None:
     if (value := number(word)) is None:
         raise form.expected("a number", word, "write (= (FUNCTION OBJECT ...) NUMBER)")
     if target not in (TOTAL_COST, [TOTAL_COST]):
         atom = scope.function(form, target)
+        if value < 0 and atom[0] in prices:
+            raise form.error(f"{show(atom)} is an action's cost, and is negative", "use 0 or more")
         if values.setdefault(atom, float(value)) != value:
             raise form.error(f"{show(atom)} is given two values", "remove one")

@@ -54,14 +54,16 @@ class Budget:
 
     def affords(self, size: int) -> bool:
         """Return whether `size` more bytes fit. If they do not, the budget is exhausted."""
+        if not (fits := self.has_room(size)):
+            self.out_of_memory = self._root.out_of_memory = True
+        return fits
+
+    def has_room(self, size: int) -> bool:
         if self.memory_mb is None:
             return True
         import psutil
 
-        fits: bool = psutil.Process().memory_info().rss + size <= self.memory_mb * _MEGABYTE
-        if not fits:
-            self.out_of_memory = self._root.out_of_memory = True
-        return fits
+        return bool(psutil.Process().memory_info().rss + size <= self.memory_mb * _MEGABYTE)
 
     def portion(self, seconds: float | None) -> Budget:
         """Return a budget of at most `seconds`, which ends no later than this one."""

@@ -13,6 +13,7 @@ from ifalcon.search.kernels import entry
 
 _PATIENCE = 0.2  # Seconds of interpreting before machine code is loaded, which takes about 0.6.
 _HURRIED_PATIENCE = 3.0  # The same, where loading would overrun the budget.
+_NUMBA_BYTES = 140 * 2**20  # What loading it adds to the process.
 _PAUSE = 0.02  # Seconds between looks at the budget, which are also the chances for Ctrl-C.
 
 
@@ -34,7 +35,8 @@ class Runner:
         if self._compiled is None:
             hurried = budget.remaining < 1 and self._patience
             patience = max(self._patience, _HURRIED_PATIENCE) if hurried else self._patience
-            if self._interpreted + least_work / self._rate >= patience:
+            pays = self._interpreted + least_work / self._rate >= patience
+            if pays and budget.has_room(_NUMBA_BYTES):
                 from ifalcon.search.compilation import compiled
 
                 self._compiled, self._rate = compiled(budget, arrays), 5e8
