@@ -14,6 +14,9 @@ from pathlib import Path
 IFALCON = [sys.executable, "-m", "ifalcon"]
 VAL_MAX_STEPS = 9_999  # On a longer plan it fails, yet exits with 0.
 
+# Bytecode is cached, as after `pip install`, however the packages came here.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 
 @dataclass
 class Run:

@@ -119,8 +119,6 @@ def cell(words, inputs, repeat, limit):
 
 
 def main(root, pattern, repeat, limit):
-    # Bytecode is cached, as after `pip install`, however the packages came here.
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     os.environ["PYTHONPYCACHEPREFIX"] = str(root / "bytecode")
     print("| Interface | Sizes | Small | Large | Ten times large |\n|---|---|---|---|---|")
     for name, inputs, (unit, small, large), work in CASES:
