@@ -120,7 +120,7 @@ def compare(name: str, categories: int) -> str:
     our_times, our_labels = measure(ours, *tests)
     their_times, their_labels = measure(theirs, *map(case.coded, tests))
     same = np.concatenate([*agreed, our_labels == their_labels]).mean()
-    cells = map(cell, [our_fit, *our_times], [their_fit, *their_times])
+    cells = map(cell, [our_fit, *our_times], [their_fit, *their_times], strict=True)
     return f"| {name} | {found:,} | {' | '.join(cells)} | {same:.2%} |"
 
 

@@ -1,7 +1,5 @@
 """Learning and solving in one call each."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING

@@ -4,11 +4,8 @@ Every formula here is a string of PDDL, which the builder hands to the one reade
 the same as from a file, and text may stand wherever a formula does.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Generic, TypeAlias, TypeVar
 
 from ifalcon.errors import InputError, Position
 from ifalcon.model.domain import Domain
@@ -18,10 +15,8 @@ from ifalcon.plans.fit import misfit
 from ifalcon.plans.library import Library
 from ifalcon.plans.text import parse_plans
 
-Parts: TypeAlias = str | Iterable[str]
-Amount: TypeAlias = str | float
-Made = TypeVar("Made", bound=str)
-Read = TypeVar("Read")
+type Parts = str | Iterable[str]
+type Amount = str | float
 
 
 class Formula(str):
@@ -86,7 +81,7 @@ class Type(str):
 
 
 @dataclass(frozen=True, eq=False)
-class Symbol(Generic[Made]):
+class Symbol[Made: str]:
     """A predicate, function or action. Call it with variables or the names of objects."""
 
     name: str
@@ -192,7 +187,7 @@ class DomainBuilder:
                 raise InputError(f"plan '{plan.name}': {reason}")
         return Library(domain.name, plans)
 
-    def _read(self, parse: Callable[[str], Read], forms: list[str]) -> Read:
+    def _read[Read](self, parse: Callable[[str], Read], forms: list[str]) -> Read:
         """Name the declaration at fault, since its line is in no file."""
         try:
             return parse("\n".join(forms))

@@ -1,7 +1,5 @@
 """Solving many problems: a plan file for each, and a table that sums them up."""
 
-from __future__ import annotations
-
 import contextlib
 import gc
 from collections.abc import Callable, Iterable, Iterator

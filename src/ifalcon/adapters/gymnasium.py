@@ -1,13 +1,11 @@
 """An agent in a Gymnasium environment, whose actions it learns by trying them."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 from ifalcon.agent.improvisers import LookAhead
 from ifalcon.authoring import DomainBuilder
@@ -22,9 +20,9 @@ from ifalcon.runtime.arguments import expect, plain
 with needs_extra("gym"):
     import gymnasium
 
-Environment: TypeAlias = gymnasium.Env[Any, Any]
+type Environment = gymnasium.Env[Any, Any]
 
-Description: TypeAlias = Mapping[str, object] | Iterable[Atom]
+type Description = Mapping[str, object] | Iterable[Atom]
 """The value of each attribute, or every fact that holds."""
 
 _LOST = ("episode-lost",)  # It ended short of the goal, so no action is left.

@@ -1,7 +1,5 @@
 """The part of the cycle that touches the world: starting, polling, retrying and halting actions."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from ifalcon.agent.constraints import Constraints

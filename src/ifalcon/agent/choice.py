@@ -1,7 +1,5 @@
 """Choosing a binding: the network picks the plan, and a look at the work left picks its objects."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator
 from itertools import chain, islice

@@ -1,7 +1,5 @@
 """What the agent may not do: make a forbidden condition true, or repeat a broken action."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 

@@ -4,8 +4,6 @@ Solving a problem, driving a robot and replaying the paper all run this cycle. T
 world, the improvisers, the learner and the profile.
 """
 
-from __future__ import annotations
-
 import random
 from collections.abc import Callable, Sequence
 from typing import Protocol

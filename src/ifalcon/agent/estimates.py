@@ -1,10 +1,7 @@
 """A quick guess at the work in a plan, by following its subgoals through the library."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import chain
-from typing import TypeAlias
 
 from ifalcon.model.logic import Atom, Binding, Condition, Literal, ground, substitute
 from ifalcon.model.matching import holds
@@ -24,7 +21,7 @@ UNPLANNED = 1e11
 _RECURSION = 2.0  # The guess where depth has no bound: a compound goal, or one like the plan's own.
 _EFFORT = 4000  # Plans to look into for one choice.
 
-Moved: TypeAlias = dict[Atom, Atom]
+type Moved = dict[Atom, Atom]
 """Where the steps so far would leave each traveller."""
 
 

@@ -1,7 +1,5 @@
 """What each step of a solution reads and writes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple

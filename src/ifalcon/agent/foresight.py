@@ -4,8 +4,6 @@ The same cycle runs a twin of the intention in a world that can undo. The choice
 backtracking become a script, which the real intention follows for as long as nothing surprises it.
 """
 
-from __future__ import annotations
-
 import copy
 from dataclasses import dataclass, replace
 

@@ -1,12 +1,10 @@
 """What the agent is in the middle of: a stack of frames, and what it has done so far."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import NamedTuple, Protocol
 
 from ifalcon.agent.choice import Option
 from ifalcon.agent.world import Status
@@ -20,7 +18,7 @@ from ifalcon.plans.recipe import Values
 
 _CIRCLE = 64  # Frames to look back over. A wider circle ends when a plan in it recurs.
 
-Choice: TypeAlias = tuple[int, Values, int]
+type Choice = tuple[int, Values, int]
 """A plan's node, its binding, and the fingerprint of the beliefs in which it was chosen."""
 
 NO_PLAN = -1
@@ -105,7 +103,7 @@ class Frame:
         return known
 
 
-Act: TypeAlias = tuple[GroundAction, Course, Status]
+type Act = tuple[GroundAction, Course, Status]
 """An action that has ended. One that was halted keeps the status RUNNING."""
 
 

@@ -5,8 +5,6 @@ the goal about", such plans make a model, but a rough one: they leave out side e
 promise too much. So only the first action of a path is taken, and the search is then made anew.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple

@@ -1,7 +1,5 @@
 """Why a plan was not chosen, and why a step could not be taken."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import islice

@@ -1,7 +1,5 @@
 """Taking stock of an intention after the world has changed behind its back."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 
 from ifalcon.agent.cycle import Cycle

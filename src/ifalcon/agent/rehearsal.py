@@ -1,7 +1,5 @@
 """A problem in a simulated world, to be tried with plans as often as need be."""
 
-from __future__ import annotations
-
 import random
 from collections import Counter
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Making a solution cheaper. Each pass only proposes; a replay decides."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from ifalcon.agent.footprints import Footprint, footprints

@@ -1,7 +1,5 @@
 """Solving a problem: plans first, then plans with look-ahead, and in the end a complete search."""
 
-from __future__ import annotations
-
 import math
 import random
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """The intention stack: what follows when a course or a frame begins or ends."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """Sharing trips: take the travel out of a solution, and do its work nearest first."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence

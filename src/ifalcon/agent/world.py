@@ -1,7 +1,5 @@
 """Where actions take effect."""
 
-from __future__ import annotations
-
 import abc
 import enum
 

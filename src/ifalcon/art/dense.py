@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import astuple, fields
 from functools import lru_cache
 from itertools import accumulate, pairwise
-from typing import Any, TypeAlias
+from typing import Any
 
 import numba
 import numpy as np
@@ -19,7 +19,7 @@ from ifalcon.art.kernels import LANES, NO_NODE
 from ifalcon.art.resonance import learned
 from ifalcon.errors import InputError
 
-Array: TypeAlias = NDArray[Any]
+type Array = NDArray[Any]
 
 _WORD = 64
 _CACHE_LINE = 64
@@ -156,7 +156,7 @@ class DenseWeights:
         table, cells = self._admit(rows)
         table.put(table.count, cells)
 
-    def _admit(self, rows: ArrayLike, slow_learning: bool = False) -> tuple["_Table", Array]:
+    def _admit(self, rows: ArrayLike, slow_learning: bool = False) -> tuple[_Table, Array]:
         """Check rows, and return a table that can take them, with the rows as its cells."""
         values, table = np.asarray(rows), self._table
         width = self._spans[-1][1]

@@ -6,11 +6,8 @@ two that follows the length, so activations are exact and any length fits.
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Generic, TypeVar
 
 from ifalcon.art.sparse import Pattern
-
-Item = TypeVar("Item")
 
 
 def step(length: int) -> float:
@@ -36,7 +33,7 @@ def decode(pattern: Pattern) -> list[int]:
     return sorted((node for node in pattern if pattern[node] < 1), key=pattern.__getitem__)
 
 
-class Field(Generic[Item]):
+class Field[Item]:
     """What both kinds of field share. A node's activation follows from its place."""
 
     __slots__ = ("_items", "capacity")
@@ -71,7 +68,7 @@ class Field(Generic[Item]):
         self._items.clear()
 
 
-class Fifo(Field[Item]):
+class Fifo[Item](Field[Item]):
     """First in, first out: item i, from 0, has the activation 1 - i * v."""
 
     __slots__ = ()
@@ -90,7 +87,7 @@ class Fifo(Field[Item]):
         return [1 - i * v for i in range(len(self))]
 
 
-class Filo(Field[Item]):
+class Filo[Item](Field[Item]):
     """First in, last out: item i, from 0, has the activation (i + 1) * v."""
 
     __slots__ = ()

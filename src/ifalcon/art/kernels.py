@@ -13,7 +13,7 @@ The arrays, with LANES nodes to a tile:
 """
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numba
 import numpy as np
@@ -21,7 +21,7 @@ from numba.extending import intrinsic, overload, register_jitable
 
 from ifalcon.art.resonance import RESET, activation, choice, learned, least_overlap
 
-Array: TypeAlias = Any
+type Array = Any
 """Inside Numba an array also passes for a sequence, which no NumPy annotation says."""
 
 NO_NODE = -1

@@ -1,10 +1,8 @@
 """The fusion ART network, over either store of weights."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol
 
 from ifalcon.art.channel import Channel, check_one_per_channel
 from ifalcon.art.resonance import RESET, activation, compete
@@ -15,10 +13,10 @@ if TYPE_CHECKING:
 
     from ifalcon.art.dense import Array, DenseWeights
 
-Pattern: TypeAlias = Any
+type Pattern = Any
 """One channel's vector in the store's own form: a mapping if sparse, an array if dense."""
 
-Inputs: TypeAlias = Sequence[Pattern | None]
+type Inputs = Sequence[Pattern | None]
 """A pattern per channel. None is a silent channel, which takes no part in choice or match."""
 
 
@@ -38,10 +36,7 @@ class Weights(Protocol):
     def contenders(self, channels: Sequence[Channel], inputs: Inputs) -> Iterable[int]: ...
 
 
-Store = TypeVar("Store", bound=Weights)
-
-
-class Network(Generic[Store]):
+class Network[Store: Weights]:
     """Category nodes that each learn one template per channel.
 
     `channels` may be replaced at any time. The winner is the resonant node with the highest choice

@@ -8,11 +8,8 @@ but `compete` keep to what Numba accepts.
 import math
 from collections.abc import Iterable, Sequence
 from operator import itemgetter
-from typing import TypeVar
 
 from ifalcon.art.channel import Channel
-
-Item = TypeVar("Item")
 
 TOLERANCE = 1e-9
 """A match this close to its vigilance passes, and choice values this close are tied."""
@@ -57,7 +54,7 @@ def learned(weight: float, signal: float, rate: float) -> float:
     return weight if signal >= weight else (1 - rate) * weight + rate * signal
 
 
-def compete(
+def compete[Item](
     channels: Sequence[Channel],
     candidates: Iterable[tuple[Item, Sequence[float], Sequence[float]]],
     input_norms: Sequence[float],

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import MappingProxyType
-from typing import TypeAlias
 
 from ifalcon.art.channel import Channel, check_one_per_channel
 from ifalcon.art.resonance import learned
 from ifalcon.errors import InputError
 
-Pattern: TypeAlias = Mapping[int, float]
+type Pattern = Mapping[int, float]
 """A vector in [0, 1], given by the entries that differ from 1."""
 
 

@@ -61,7 +61,7 @@ def _tables(cells: Sequence[Cell]) -> Iterator[str]:
             name = f"{number:>2} {start.towers}"
             rows.append([name, str(start.optimal), *map(_summary, columns), last])
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = ("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+        lines = ("   ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows)
         yield "\n".join([_condition(control_plan).capitalize(), *lines])
     yield (
         f"Failed runs of {2 * RUNS * len(STARTS)}: {failed[0]} in Table 1, "

@@ -48,12 +48,12 @@ def command(
 
 def show_table_1() -> None:
     candidates = houses.table_1()
-    probe = ", ".join(map("{} {}".format, houses.PROBE, houses.ATTRIBUTES))
+    probe = ", ".join(map("{} {}".format, houses.PROBE, houses.ATTRIBUTES, strict=True))
     click.echo(f"Table 1: displacements, in bins, from a house with {probe}\n")
     headings = ["candidate", " price", *candidates.attributes, "total", "absolute total"]
     click.echo("  ".join(headings))
     for at, steps in enumerate(candidates.displacements):
         cells = [at + 1, candidates.actions[at], *steps, steps.sum(), abs(steps).sum()]
-        click.echo("  ".join(map(str.rjust, map(brief, cells), map(len, headings))))
+        click.echo("  ".join(map(str.rjust, map(brief, cells), map(len, headings), strict=True)))
     click.echo(f"\nThe total nearest zero gives {signed(candidates)} thousand.")
     click.echo(f"The least absolute total gives {absolute(candidates)} thousand.")

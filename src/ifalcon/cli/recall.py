@@ -55,7 +55,7 @@ def command(
     names, columns = list(sheet.names), list(sheet.columns)
     for at, name in attributes.items():
         if queries[name].dtype != object:
-            columns[at] = list(map(plain_numeral, columns[at], queries[name].tolist()))
+            columns[at] = list(map(plain_numeral, columns[at], queries[name].tolist(), strict=True))
     at = sheet.places().get(name_key(target), len(names))
     names[at : at + 1] = [target, *(unused(name, target, sheet.names) for name in beside)]
     columns[at : at + 1] = [answers, *beside.values()]

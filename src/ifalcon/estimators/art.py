@@ -6,7 +6,7 @@ Fuzzy ART is from Carpenter, Grossberg and Rosen (1991).
 from collections.abc import Sequence
 from functools import lru_cache
 from numbers import Integral, Real
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,7 +19,7 @@ from ifalcon.art.network import Network
 from ifalcon.art.scaling import Scaling
 from ifalcon.errors import InputError
 
-PerChannel: TypeAlias = float | Sequence[float]
+type PerChannel = float | Sequence[float]
 
 _SEVERAL = list, np.ndarray
 _PLAIN = np.dtype(np.float64), np.dtype(bool)

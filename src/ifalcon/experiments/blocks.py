@@ -1,7 +1,5 @@
 """The experiment of Subagdja and Tan (2009): twelve starts, with and without a control plan."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial

@@ -5,8 +5,6 @@ A state is written as towers, top first: `AB/C` is A on B, and C alone. The agen
 reconstruction.
 """
 
-from __future__ import annotations
-
 from itertools import pairwise, permutations
 
 from ifalcon.agent.world import Status, World

@@ -5,7 +5,7 @@ and cross-validate on generated houses or on the user's own table.
 """
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from ifalcon.errors import InputError
 from ifalcon.memory import Candidates, Memory
 
-Columns: TypeAlias = Mapping[str, NDArray[Any]]
-Learner: TypeAlias = Callable[[Columns, NDArray[Any], Columns], NDArray[Any]]
+type Columns = Mapping[str, NDArray[Any]]
+type Learner = Callable[[Columns, NDArray[Any], Columns], NDArray[Any]]
 
 ATTRIBUTES = ["bedrooms", "other rooms", "baths", "sq ft", "acres"]
 PROBE = [4, 4, 3, 2000, 0.4]

@@ -1,9 +1,7 @@
 """Demonstrations from states and actions alone. The action model is learned from them first."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from ifalcon.errors import InputError, Position
 from ifalcon.learning.action_models import ActionModel
@@ -15,7 +13,7 @@ from ifalcon.model.logic import OBJECT, Atom, Literal, Variable, conjunction, is
 from ifalcon.pddl import parse_condition, parse_plan
 from ifalcon.pddl.plans import as_steps
 
-Atoms: TypeAlias = str | Iterable[str | Atom]
+type Atoms = str | Iterable[str | Atom]
 """Text such as `(on a b) (clear a)`, or the atoms one by one."""
 
 

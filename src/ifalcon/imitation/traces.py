@@ -1,7 +1,5 @@
 """An agent's trace as demonstrations."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from ifalcon.errors import InputError, Position

@@ -1,7 +1,5 @@
 """Running jobs so that one which fails, or kills its worker, costs no other."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import (
@@ -14,12 +12,9 @@ from concurrent.futures import (
 from functools import partial
 from itertools import islice
 from queue import SimpleQueue
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 from ifalcon.jobs.workers import Workers
-
-K = TypeVar("K")
-T = TypeVar("T")
 
 _WINDOW = 512  # Jobs handed over at a time, since each holds its input in memory.
 
@@ -48,7 +43,7 @@ class Dispatcher:
         if self._spare:
             self._spare.shutdown(cancel_futures=True)
 
-    def submit(self, job: Callable[[], T]) -> Future[T]:
+    def submit[T](self, job: Callable[[], T]) -> Future[T]:
         """Start a job. Whatever goes wrong is found in the future."""
         future = Future[T]()
         if self._given_up:
@@ -65,9 +60,7 @@ class Dispatcher:
             future.set_exception(error)
         return future
 
-    def run(
-        self, jobs: Iterable[tuple[K, Callable[[], T]]]
-    ) -> Generator[tuple[K, T | Lost], None, None]:
+    def run[K, T](self, jobs: Iterable[tuple[K, Callable[[], T]]]) -> Generator[tuple[K, T | Lost]]:
         """Yield each job's key with its result, as they finish.
 
         A job that fails gets a second try at the end, alone: a scheduler cannot tell which of a
@@ -117,7 +110,7 @@ class Dispatcher:
         """
         self._given_up = True
 
-    def withdraw(self, future: Future[T]) -> None:
+    def withdraw[T](self, future: Future[T]) -> None:
         """Cancel a job that is no longer needed, where that is safe.
 
         Dask logs an error if a job is cancelled just as it finishes.
@@ -130,7 +123,7 @@ class Dispatcher:
         self._spare = self._spare or Workers(getattr(self._executor, "_max_workers", 1))
 
 
-def _outcome(future: Future[T]) -> T | Lost:
+def _outcome[T](future: Future[T]) -> T | Lost:
     if future.cancelled() or not future.done():
         return Lost("the executor was shut down, or lost its scheduler")
     if (error := future.exception()) is not None:
@@ -138,6 +131,6 @@ def _outcome(future: Future[T]) -> T | Lost:
     return future.result()
 
 
-def _in_turn(job: Callable[[], T]) -> T:
+def _in_turn[T](job: Callable[[], T]) -> T:
     with TURN:
         return job()

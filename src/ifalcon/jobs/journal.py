@@ -1,7 +1,5 @@
 """The results of finished jobs, on disk, so that a second run picks up where the first stopped."""
 
-from __future__ import annotations
-
 import contextlib
 import hashlib
 import json

@@ -1,7 +1,5 @@
 """What the plan file of a problem is called, for those who write it and those who look for it."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from pathlib import Path

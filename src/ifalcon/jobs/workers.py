@@ -1,7 +1,5 @@
 """Local worker processes, of which one may die without taking the others' jobs with it."""
 
-from __future__ import annotations
-
 import contextlib
 import gc
 import multiprocessing
@@ -12,10 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from multiprocessing.connection import Connection
-from typing import Any, ParamSpec, TypeVar
-
-P = ParamSpec("P")
-T = TypeVar("T")
+from typing import Any
 
 
 class WorkerDied(RuntimeError):
@@ -34,7 +29,7 @@ class Workers(ThreadPoolExecutor):
         self._guard = threading.Lock()
         self._stopped = False
 
-    def submit(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
+    def submit[**P, T](self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
         return super().submit(self._relay, partial(fn, *args, **kwargs))
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
@@ -72,7 +67,7 @@ class _Worker:
         try:
             self.pipe.send(job)
             failed, value = self.pipe.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             self.process.join()
             raise WorkerDied(f"its worker ended with code {self.process.exitcode}") from None
         if failed:

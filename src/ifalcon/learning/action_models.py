@@ -1,7 +1,5 @@
 """Learning what actions need and do, from states before and after them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from dataclasses import replace

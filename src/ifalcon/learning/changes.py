@@ -1,7 +1,5 @@
 """What an action was seen to change, with variables for objects, and the cases that bear on it."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """What others were seen to do, checked and straightened so that plans can be learned from it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Writing a learned plan out: what is bound late, and what everything is called."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import count, filterfalse
 from typing import NamedTuple

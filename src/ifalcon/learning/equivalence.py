@@ -6,12 +6,9 @@ signature are always equal. Equal plans have one signature unless refinement can
 variables apart, which takes a context as regular as a ring of six beside two rings of three.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import TypeAlias
 
 from ifalcon.model.logic import (
     OBJECT,
@@ -28,9 +25,9 @@ from ifalcon.model.logic import (
 )
 from ifalcon.plans.plan import Do, GoalOrder, Plan
 
-Signature: TypeAlias = tuple[str, ...]
+type Signature = tuple[str, ...]
 
-_Part: TypeAlias = tuple[str, Condition]  # With the role that it has in its plan.
+type _Part = tuple[str, Condition]  # With the role that it has in its plan.
 
 
 def signature(item: Plan | GoalOrder) -> Signature:

@@ -5,12 +5,10 @@ action model says that they must be. Successes of one plan are merged by templat
 evidence codes what held in each, and fuzzy AND wipes out what was incidental.
 """
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from ifalcon.art.resonance import learned
 from ifalcon.learning.drafting import Outline, draft_plan
@@ -33,7 +31,7 @@ from ifalcon.plans.plan import Plan
 
 _PULL_DEPTH = 2  # Levels of subgoals whose needs are pulled up into a plan's context.
 
-_Way: TypeAlias = tuple[Action, Effect]
+type _Way = tuple[Action, Effect]
 
 
 class Candidates(NamedTuple):

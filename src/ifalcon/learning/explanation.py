@@ -1,7 +1,5 @@
 """Why a run of actions achieved a literal: a tree of last achievers and what they needed."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field

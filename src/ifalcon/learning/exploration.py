@@ -1,7 +1,5 @@
 """The improvisers that experiment: try an action where it is new, or look ahead to such a place."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """Goal orders and plans worth a rehearsal, which solutions of one goal would not suggest."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

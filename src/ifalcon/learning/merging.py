@@ -1,7 +1,5 @@
 """Joining libraries that were written or learned apart."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace

@@ -4,19 +4,16 @@ A context is a few literals, as many as its width. There are far fewer contexts 
 trying an action in each finds every outcome that needs no more conditions than that.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import chain, combinations, islice, product
 from operator import or_
-from typing import TypeAlias
 
 from ifalcon.model.logic import Atom, Literal
 
-Context: TypeAlias = tuple[Literal, ...]
+type Context = tuple[Literal, ...]
 
-Attributes: TypeAlias = Sequence[Sequence[Literal]]
+type Attributes = Sequence[Sequence[Literal]]
 """Groups of literals, of which one holds at a time."""
 
 _CONTEXTS = 20_000  # The narrowest come first.

@@ -1,7 +1,5 @@
 """Learning while acting: each improvised success goes into the library at once."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

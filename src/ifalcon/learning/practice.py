@@ -1,7 +1,5 @@
 """The agent's own examples: short solutions of one goal at a time, from varied states."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Iterator
 

@@ -1,11 +1,9 @@
 """Choosing a library by rehearsal: a plan or order stays only if the agent does better with it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from ifalcon.agent.rehearsal import REHEARSING, Stage
 from ifalcon.agent.world import Status
@@ -16,7 +14,7 @@ from ifalcon.plans.library import Library
 from ifalcon.plans.plan import GoalOrder, Plan, Source
 from ifalcon.search.budget import Budget
 
-Item: TypeAlias = Plan | GoalOrder
+type Item = Plan | GoalOrder
 
 # A large problem has more bindings than can be compared, so a small one is rehearsed as blindly.
 _PROFILE = replace(REHEARSING, breadth=3, max_failures=20, max_bindings=2, max_setbacks=60)

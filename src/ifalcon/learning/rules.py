@@ -4,8 +4,6 @@ A template is the fuzzy AND of what held, and what did not, in the successes of 
 cannot wear it down, which is why it stands noise. Failures only tell which of its literals matter.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass

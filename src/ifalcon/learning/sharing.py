@@ -5,14 +5,11 @@ down tells which it is likely to try next, and workers rehearse those ahead of i
 do not deliver, it rehearses itself.
 """
 
-from __future__ import annotations
-
 import math
 import pickle
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future
 from functools import lru_cache, partial
-from typing import TypeAlias, TypeVar
 
 from ifalcon.agent.rehearsal import Stage
 from ifalcon.jobs.dispatch import TURN, Dispatcher
@@ -22,9 +19,7 @@ from ifalcon.model.domain import Problem
 from ifalcon.plans.library import Library
 from ifalcon.search.budget import Budget
 
-T = TypeVar("T")
-
-_Move: TypeAlias = tuple[Item, ...]
+type _Move = tuple[Item, ...]
 
 _LEAST_AHEAD, _MOST_AHEAD = 3, 64  # The lead grows for as long as the dry run proves right.
 _TRIES = 2
@@ -38,7 +33,7 @@ def steady_stage(problem: Problem) -> Stage:
     return stage
 
 
-def _shared(operation: Callable[..., T]) -> Callable[..., T]:
+def _shared[T](operation: Callable[..., T]) -> Callable[..., T]:
     """Let workers run ahead of an operation. Any other is shared one move at a time."""
 
     def method(self: SharedPruner, *given: object) -> T:
@@ -110,7 +105,7 @@ class SharedPruner(Pruner):
             future, left = self._started.pop(move, None) or self._start(move), self.budget.remaining
             try:
                 error = future.exception(None if math.isinf(left) else left)
-            except (CancelledError, TimeoutError):  # The workers are gone, or time is up.
+            except CancelledError, TimeoutError:  # The workers are gone, or time is up.
                 self._dispatcher.give_up()
                 self._expect([])
                 break

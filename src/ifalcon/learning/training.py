@@ -1,11 +1,8 @@
 """Learning a library from small problems: practise, generalise, rehearse, and go round again."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 from ifalcon.agent.rehearsal import Stage
 from ifalcon.errors import InputError
@@ -21,8 +18,6 @@ from ifalcon.learning.sharing import SharedPruner, steady_stage
 from ifalcon.model.domain import GroundAction, Problem
 from ifalcon.plans.library import Library
 from ifalcon.search.budget import Budget
-
-T = TypeVar("T")
 
 _PRACTICE_PROBLEMS = 40
 _REHEARSAL_PROBLEMS = 24
@@ -123,7 +118,7 @@ def _runs_from_dead_ends(pruner: Pruner, rng: random.Random) -> Iterable[Run]:
         yield from practice.carry_on()
 
 
-def _spread(items: Sequence[T], count: int) -> list[T]:
+def _spread[T](items: Sequence[T], count: int) -> list[T]:
     """Return at most `count` items at even intervals, the last among them."""
     if len(items) <= count:
         return list(items)

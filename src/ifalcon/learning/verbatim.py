@@ -3,8 +3,6 @@
 This needs no action model. `store_draft` is the learner of Subagdja and Tan (2009).
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 

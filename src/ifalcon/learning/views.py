@@ -3,8 +3,6 @@
 Rules hold for all objects alike, so facing a second wall teaches nothing that the first did not.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import product
 

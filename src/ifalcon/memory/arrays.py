@@ -1,18 +1,18 @@
 """Array types, and arrays that grow."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Ints: TypeAlias = NDArray[np.integer[Any]]
-Flags: TypeAlias = NDArray[np.bool_]
+type Floats = NDArray[np.floating[Any]]
+type Ints = NDArray[np.integer[Any]]
+type Flags = NDArray[np.bool_]
 
 
 def with_room(array: NDArray[Any], *shape: int) -> NDArray[Any]:
     """Return `array`, or a copy half as large again where it is short."""
-    if all(map(int.__le__, shape, array.shape)):
+    if all(map(int.__le__, shape, array.shape, strict=True)):
         return array
     sizes = [
         has if need <= has else max(need, has * 3 // 2)

@@ -125,7 +125,7 @@ class Axes:
         )
         self.starts = np.cumsum([0, *(len(axis.bases) for axis in axes)])
         edges = [np.concatenate([[GAP + 1], axis.edges, [-GAP]]) for axis in axes]
-        self.edges = np.concatenate([[], *map(np.add, edges, self.shifts[0])])
+        self.edges = np.concatenate([[], *map(np.add, edges, self.shifts[0], strict=True)])
         self.bases = np.concatenate([[], *(axis.bases for axis in axes)])
         self.gains = np.concatenate([[], *(axis.gains for axis in axes)])
 

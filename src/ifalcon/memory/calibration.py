@@ -63,7 +63,7 @@ class Surroundings(NamedTuple):
     neighbours: Ints  # [probe, neighbour]
     distances: Floats
 
-    def first(self, count: int) -> "Surroundings":
+    def first(self, count: int) -> Surroundings:
         return Surroundings(self.rows[:count], self.neighbours[:count], self.distances[:count])
 
 
@@ -131,7 +131,7 @@ def tune_numbers(recaller: GradedNumbers, sampler: Sampler, rounds: int) -> floa
     curves = Curves(recaller.axes, *sampler.locate(sample))
     curves.fit(recaller.scale.forward(recaller.store.values[sample, recaller.target.at]))
     slopes = np.split(curves.tables()[:, 1], recaller.axes.starts[1:-1])
-    recaller.axes = Axes(list(map(stretched, recaller.axes.each, slopes)))
+    recaller.axes = Axes(list(map(stretched, recaller.axes.each, slopes, strict=True)))
     recaller.correct_by(curves.tables())
     refiner = Refiner(recaller.metric, recaller.usable)
     for turn in range(max(rounds, 3)):

@@ -6,7 +6,7 @@ import math
 import numbers
 import reprlib
 from collections.abc import Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from ifalcon.errors import InputError
 from ifalcon.memory.arrays import Floats
 
-Value: TypeAlias = "float | str | bool | tuple[Value, ...] | None"
-State: TypeAlias = Mapping[str, Value]
-Action: TypeAlias = Any  # A Value, or a mapping from the names of its parts to Values.
+type Value = "float | str | bool | tuple[Value, ...] | None"
+type State = Mapping[str, Value]
+type Action = Any  # A Value, or a mapping from the names of its parts to Values.
 
 MAX_MAGNITUDE = 1e100  # Leaves room to square a number.
 MAX_NESTING = 16
@@ -34,7 +34,7 @@ class Part(NamedTuple):
 
 ACTION = Part(None)  # Holds a plain action, or all the categorical parts of one with named parts.
 
-Key: TypeAlias = str | Part
+type Key = str | Part
 
 
 class UnsupportedValue(InputError, TypeError):

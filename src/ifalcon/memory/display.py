@@ -63,7 +63,10 @@ def remainder(recall: Recall, count: int) -> str:
 def as_text(recall: Recall, count: int) -> str:
     table = [HEADINGS, *rows(recall, count)] if recall.evidence else []
     widths = [max(map(len, cells)) for cells in zip(*table, strict=True)]
-    lines = [headline(recall), *("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)]
+    lines = [
+        headline(recall),
+        *("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in table),
+    ]
     lines.append(remainder(recall, count))
     lines += [f"{name}: {as_text(part, count)}" for name, part in recall.parts.items()]
     return "\n".join(filter(None, lines))

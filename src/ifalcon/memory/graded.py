@@ -78,7 +78,7 @@ class GradedRecaller(Recaller):
         usual = float(np.add(*self.metric).mean()) if self.attributes else 1.0
         added = metric_for(axes, np.full(len(axes), usual))
         self.axes = Axes(self.axes.each + axes)
-        self.metric = Metric(*map(np.append, self.metric, added))
+        self.metric = Metric(*map(np.append, self.metric, added, strict=True))
         self.set_corrections(
             np.vstack([self.corrections, self.no_corrections()[len(self.corrections) :]])
         )

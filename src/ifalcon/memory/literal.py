@@ -3,7 +3,7 @@
 import dataclasses
 import typing
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,7 +27,7 @@ class Candidates(NamedTuple):
     attributes: list[str]
 
 
-Filter: TypeAlias = Callable[[Candidates], Value]
+type Filter = Callable[[Candidates], Value]
 
 
 def signed(candidates: Candidates) -> Value:
@@ -90,11 +90,11 @@ class Bins(NamedTuple):
     bits: int
 
     @classmethod
-    def of(cls, column: Column, values: Floats) -> "Bins":
+    def of(cls, column: Column, values: Floats) -> Bins:
         known = values[~np.isnan(values)]
         if not column.numeric:
             return cls(0, 1, np.inf, len(np.unique(known)))
-        low, high = (known.min(), known.max()) if len(known) else (0, 0)
+        low, high = (float(known.min()), float(known.max())) if len(known) else (0, 0)
         if high == low or (high - low < BINS and (known % 1 == 0).all()):
             return cls(low - 0.5, 1, high - low, int(high - low) + 1)
         return cls(low, max((high - low) / BINS, 1e-200), BINS - 1, BINS)

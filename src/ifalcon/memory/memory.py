@@ -1,7 +1,6 @@
 """The memory: traces go in, and answers come out."""
 
 import math
-import typing
 from collections.abc import Callable, Collection, Iterator
 from typing import Any, Self
 
@@ -20,8 +19,8 @@ from ifalcon.memory.recaller import Recaller, usable_rows
 from ifalcon.memory.reflexes import Reflexes
 from ifalcon.memory.store import LAYERS, Layer, Store, Table, Trace
 
-Method: typing.TypeAlias = Graded | Literal | str
-Forbidden: typing.TypeAlias = Callable[[Action], bool]
+type Method = Graded | Literal | str
+type Forbidden = Callable[[Action], bool]
 
 
 def method_named(method: Method) -> Graded | Literal:

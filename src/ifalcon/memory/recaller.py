@@ -114,7 +114,7 @@ class Recaller(abc.ABC):
     def own_leanings(self, probes: Probes, outcomes: Floats) -> Floats:
         return probes.leanings
 
-    def recall(self, values: Floats, barred: Floats | None = None, own: Ints = NO_ROWS) -> "Echo":
+    def recall(self, values: Floats, barred: Floats | None = None, own: Ints = NO_ROWS) -> Echo:
         """Answer rows laid out as the store's are. At least one trace must be usable."""
         values = values.take(self.positions, axis=1)
         probes = self.place(values)
@@ -125,7 +125,7 @@ class Recaller(abc.ABC):
         answers = self.choose(probes, rows, weights, proposals)
         return Echo(self, values, probes, rows, distances, weights, proposals, answers)
 
-    def recall_all(self, values: Floats, own: Ints = NO_ROWS) -> Iterator["Echo"]:
+    def recall_all(self, values: Floats, own: Ints = NO_ROWS) -> Iterator[Echo]:
         step = max(1, min(self.batch, 2**22 // (len(self.target.levels) + 1)))
         for part in chunks(len(values), step):
             yield self.recall(values[part], own=own[part])
@@ -244,11 +244,11 @@ def usual_range(store: Store, column: Column) -> tuple[float, float]:
     values = store.values[: store.size, column.at]
     values = values[store.alive[: store.size] & ~np.isnan(values)]
     if len(values) and column.numeric:
-        low, high = values.min(), values.max()
+        low, high = float(values.min()), float(values.max())
         return low - (high - low) / 2, high + (high - low) / 2
     # The share of levels seen only once is the chance of a new one (Good, 1953).
     if np.count_nonzero(np.bincount(values.astype(np.intp)) == 1) < (1 - FAMILIAR) * len(values):
-        return 0, values.max()
+        return 0, float(values.max())
     return -math.inf, math.inf
 
 

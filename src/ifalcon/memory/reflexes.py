@@ -1,11 +1,9 @@
 """Exact lookup of inherited rules. A rule matches every state that has all of its values."""
 
-from typing import TypeAlias
-
 from ifalcon.memory.columns import State, Value
 from ifalcon.memory.store import Trace
 
-Branches: TypeAlias = dict[str, dict[Value, "Node"]]
+type Branches = dict[str, dict[Value, "Node"]]
 
 
 class Node:

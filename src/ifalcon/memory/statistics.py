@@ -35,7 +35,7 @@ def relevance(bins: Ints, classes: Ints) -> float:
     table = cross_table(bins, classes)
     shared = information(table.sum(axis=0)) - information(table).sum()
     freedom = (np.count_nonzero(table.any(axis=1)) - 1) * (np.count_nonzero(table.any(axis=0)) - 1)
-    return math.sqrt(max((shared - freedom / 2) / len(bins), 1e-4))
+    return math.sqrt(max(float(shared - freedom / 2) / len(bins), 1e-4))
 
 
 def class_cuts(z: Floats, classes: Ints) -> tuple[Floats, Floats]:

@@ -4,7 +4,7 @@ import enum
 import functools
 import math
 from collections.abc import Collection, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,8 +25,8 @@ from ifalcon.memory.columns import (
 )
 
 # Columns by name (a dict or a data frame), or a matrix of numbers with columns x0, x1, ...
-Table: TypeAlias = Mapping[str, Any] | NDArray[Any]
-Block: TypeAlias = tuple[int | slice, Any]  # Where in the rows some values go, and the values.
+type Table = Mapping[str, Any] | NDArray[Any]
+type Block = tuple[int | slice, Any]  # Where in the rows some values go, and the values.
 
 MAX_COLUMNS = 10_000
 
@@ -226,7 +226,7 @@ class Store:
     def trace(self, row: int) -> Trace:
         return Trace(int(self.ids[row]), LAYERS[self.layers[row]], *self.decode(self.values[row]))
 
-    def compacted(self) -> "Store":
+    def compacted(self) -> Store:
         """Return a copy without the removed traces, or the columns and levels only they used."""
         rows = self.live_rows()
         store = Store(self.categorical, self.discrete)

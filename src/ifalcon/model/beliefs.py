@@ -1,19 +1,17 @@
 """What an agent holds true: indexed facts, numeric values and typed objects, with undo."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from operator import itemgetter
-from typing import Any, TypeAlias
+from typing import Any
 
 from ifalcon.model.domain import Domain, Problem
 from ifalcon.model.logic import Atom, Literal
 
-Table: TypeAlias = dict[Atom, None]
+type Table = dict[Atom, None]
 """A set of atoms in order of arrival, so that no hash decides anything."""
 
-Index: TypeAlias = dict[Any, Table]
+type Index = dict[Any, Table]
 """Atoms by their terms at some positions: one term, or a tuple of several."""
 
 

@@ -1,16 +1,13 @@
 """Keeping derived facts current."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TypeAlias
 
 from ifalcon.model.beliefs import Beliefs
 from ifalcon.model.domain import Axiom
 from ifalcon.model.logic import Literal, leaves
 from ifalcon.model.matching import Query
 
-Changes: TypeAlias = set[tuple[str, bool]]
+type Changes = set[tuple[str, bool]]
 """Predicates, each with the truth value that some of its atoms may have taken."""
 
 
@@ -39,7 +36,8 @@ class Stratum:
         return self._extend() if changes & self._helpful else set()
 
     def _extend(self) -> Changes:
-        beliefs, changes = self._beliefs, Changes()
+        beliefs = self._beliefs
+        changes: Changes = set()
         while news := [
             atom
             for predicate, query in self._rules

@@ -1,7 +1,5 @@
 """The meaning of actions and axioms: when they apply, and what they do to beliefs."""
 
-from __future__ import annotations
-
 import math
 import operator
 from collections.abc import Callable, Iterable, Iterator

@@ -4,16 +4,14 @@ Names are lower case. A term that starts with `?` is a variable; any other names
 `str()` of a formula is its PDDL text.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
-Atom: TypeAlias = tuple[str, ...]
+type Atom = tuple[str, ...]
 """A predicate, function or action name, then its terms. Equality is the predicate `=`."""
 
-Binding: TypeAlias = Mapping[str, str]
+type Binding = Mapping[str, str]
 
 OBJECT = "object"
 
@@ -59,7 +57,7 @@ class Arithmetic:
         return f"({self.operator} {self.left} {self.right})"
 
 
-Expression: TypeAlias = int | float | Fluent | Arithmetic
+type Expression = int | float | Fluent | Arithmetic
 
 
 class Literal(NamedTuple):
@@ -118,7 +116,7 @@ class ForAll:
         return f"(forall {show(tuple(map(str, self.variables)))} {self.body})"
 
 
-Condition: TypeAlias = Literal | Comparison | And | Or | Exists | ForAll
+Condition = Literal | Comparison | And | Or | Exists | ForAll  # A plain union, for isinstance.
 
 TRUE = And()
 FALSE = Or()

@@ -6,14 +6,12 @@ passed in as a value, so nothing from a user's file is ever run, and queries of 
 their code.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from types import CodeType
-from typing import Any, TypeAlias
+from typing import Any
 
 from ifalcon.model.beliefs import Beliefs, Table
 from ifalcon.model.logic import (
@@ -36,8 +34,8 @@ from ifalcon.model.logic import (
     negate,
 )
 
-Matcher: TypeAlias = Callable[..., Iterator[tuple[str, ...]]]
-Scope: TypeAlias = dict[str, str]  # A bound variable to its name in the generated code.
+type Matcher = Callable[..., Iterator[tuple[str, ...]]]
+type Scope = dict[str, str]  # A bound variable to its name in the generated code.
 
 _LONG_SCAN = 100  # Atoms. A shorter one is not worth a change in the order of the answers.
 

@@ -1,7 +1,5 @@
 """Travel: predicates that say where something is, and the actions that do nothing but change it."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 from typing import NamedTuple
 

@@ -1,10 +1,7 @@
 """Ground conditions taken apart: into all that they require, and into the ways to meet them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import islice
-from typing import TypeAlias
 
 from ifalcon.model.beliefs import Beliefs
 from ifalcon.model.logic import (
@@ -22,7 +19,7 @@ from ifalcon.model.logic import (
 )
 from ifalcon.model.matching import Query, holds
 
-Parts: TypeAlias = tuple[Condition, ...]
+type Parts = tuple[Condition, ...]
 
 _MAX_INSTANCES = 100_000  # A `forall` with more stays whole.
 _MAX_DEPTH = 12  # Of derived predicates that rest on others.

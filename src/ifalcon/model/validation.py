@@ -1,7 +1,5 @@
 """Checks a plan by running it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace

@@ -1,7 +1,5 @@
 """Atoms, numeric expressions and conditions, over a scope of variables."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace

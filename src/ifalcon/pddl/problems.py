@@ -91,7 +91,7 @@ def _initial_state(
                 if len(item) == length and type(item) is Form:
                     facts[name, *map(canonical, item[1:])] = None  # type: ignore[arg-type]
                     continue
-            except (LookupError, TypeError):
+            except LookupError, TypeError:
                 pass
             match form := section.form(item, "a fact in parentheses"):
                 case ["=", target, word]:

@@ -3,13 +3,11 @@
 Words are lower-case strings. Lines are counted only when an error asks for one.
 """
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from ifalcon.errors import InputError, Position, did_you_mean
 from ifalcon.pddl.balance import imbalance
@@ -17,7 +15,7 @@ from ifalcon.pddl.balance import imbalance
 MAX_DEPTH = 60
 """Conditions compile to nested Python expressions, which have a limit of their own."""
 
-Node: TypeAlias = "Form | str"
+type Node = "Form | str"
 
 _WORD = re.compile(r"[^\s()]+")
 _DASHES = "\u2010\u2011\u2012\u2013\u2014\u2212"  # What word processors and PDFs make of "-".

@@ -1,7 +1,5 @@
 """Whether a plan's body works towards its goal at all."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable
 from functools import lru_cache
 

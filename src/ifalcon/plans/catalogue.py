@@ -4,13 +4,11 @@ The index never changes which plan wins. It only spares the competition the node
 the beliefs shows would be reset.
 """
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from ifalcon.model.beliefs import Beliefs, Index
 from ifalcon.model.domain import Domain
@@ -97,7 +95,7 @@ class _Bound(NamedTuple):
     number: float
 
 
-_Guard: TypeAlias = _Fact | _Bound | Literal  # A literal is a ground goal, which must be wanted.
+type _Guard = _Fact | _Bound | Literal  # A literal is a ground goal, which must be wanted.
 
 
 class Guards:

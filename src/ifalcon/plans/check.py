@@ -1,7 +1,5 @@
 """Finding the plans of a library that cannot do their job in a domain, with no problem at hand."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The desire field: what is wanted, whether it holds, and which parts of it come next."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import Any

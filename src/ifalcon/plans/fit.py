@@ -1,7 +1,5 @@
 """Whether plans still speak a domain's language, which they may not once it has been edited."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from ifalcon.errors import InputError, Position

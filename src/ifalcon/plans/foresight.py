@@ -1,7 +1,5 @@
 """What is certain at each point of a plan's body, whatever objects its variables stand for."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from copy import copy
 

@@ -1,7 +1,5 @@
 """Plans as text, laid out for a person to read. Whatever has its default value is left out."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 
 from ifalcon.art.channel import Channel

@@ -5,10 +5,8 @@ desire field, its utility on the critic field, and its body as a gradient over t
 weights are the only stored form; `Library.read` decodes a plan from them.
 """
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable, Iterator
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from ifalcon.art import gradient
 from ifalcon.art.channel import Channel
@@ -33,8 +31,6 @@ BELIEFS, DESIRES, CRITIC, BODY = range(4)  # The channels of a plan node.
 _ACTION, _SUBGOAL = range(2)  # The channels of a sequencer node.
 _ACHIEVE: Atom = ()  # The one internal action.
 
-Item = TypeVar("Item", bound=Hashable)
-
 
 class Channels(NamedTuple):
     """The parameters of the three input fields."""
@@ -53,7 +49,7 @@ class _Label(NamedTuple):
     comment: str
 
 
-class _Numbering(Generic[Item]):
+class _Numbering[Item: Hashable]:
     def __init__(self) -> None:
         self.items: list[Item] = []
         self._numbers: dict[Item, int] = {}

@@ -1,7 +1,5 @@
 """Recursion that makes no progress. Recursion on other objects, or after a change, is sound."""
 
-from __future__ import annotations
-
 from collections import Counter, deque
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple

@@ -1,11 +1,9 @@
 """Plans and goal orders, as people read them."""
 
-from __future__ import annotations
-
 import enum
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from ifalcon.display import table
 from ifalcon.model.logic import (
@@ -60,7 +58,7 @@ class Achieve:
         return f"(achieve {conjunction(self.goal)})"
 
 
-Step: TypeAlias = Do | Achieve
+type Step = Do | Achieve
 
 
 class Record(NamedTuple):

@@ -1,7 +1,5 @@
 """Text to plans. No domain is consulted, so a plan that no longer fits its domain is kept."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterable, Iterator
 from dataclasses import replace

@@ -1,11 +1,9 @@
 """A plan made ready to run: the joins that find its bindings."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import combinations
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from ifalcon.model.beliefs import Beliefs
 from ifalcon.model.logic import (
@@ -24,7 +22,7 @@ from ifalcon.model.matching import Query
 from ifalcon.plans.desire import Agenda, Desire, kind
 from ifalcon.plans.plan import Achieve, Plan, Step
 
-Values: TypeAlias = tuple[str, ...]
+type Values = tuple[str, ...]
 
 
 class OpenSubgoal(NamedTuple):

@@ -4,19 +4,13 @@ A plan is known by its content, since two learners may give one name to differen
 counts as a removal and an addition, and when both sides edit a plan, both versions are kept.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
-from typing import TypeVar
 
 from ifalcon.plans.comments import join_comments
 from ifalcon.plans.library import Library
 from ifalcon.plans.plan import GoalOrder, Plan, Record
-
-Item = TypeVar("Item", Plan, GoalOrder)
-Value = TypeVar("Value")
 
 
 def reconcile(before: Library, after: Library, stored: Library) -> Library:
@@ -37,7 +31,7 @@ def reconcile(before: Library, after: Library, stored: Library) -> Library:
     return merged
 
 
-def _merge_items(
+def _merge_items[Item: (Plan, GoalOrder)](
     before: Iterable[Item], after: Iterable[Item], stored: Iterable[Item]
 ) -> tuple[list[Item], list[str]]:
     """Return the merged items, and the comments of those that were removed."""
@@ -51,7 +45,7 @@ def _merge_items(
     return list(theirs.values()), [item.comment for item in removed]
 
 
-def _keyed(items: Iterable[Item]) -> dict[Hashable, Item]:
+def _keyed[Item: (Plan, GoalOrder)](items: Iterable[Item]) -> dict[Hashable, Item]:
     seen, keyed = Counter[Hashable](), dict[Hashable, Item]()
     for item in items:
         content = item.content if isinstance(item, Plan) else item
@@ -60,7 +54,7 @@ def _keyed(items: Iterable[Item]) -> dict[Hashable, Item]:
     return keyed
 
 
-def _combine(old: Item | None, ours: Item, theirs: Item) -> Item:
+def _combine[Item: (Plan, GoalOrder)](old: Item | None, ours: Item, theirs: Item) -> Item:
     comment = _merge_comments(old.comment if old else "", ours.comment, theirs.comment)
     if isinstance(theirs, GoalOrder):
         return replace(theirs, comment=comment)
@@ -79,7 +73,7 @@ def _combine(old: Item | None, ours: Item, theirs: Item) -> Item:
     )
 
 
-def _changed(old: Value, ours: Value, theirs: Value) -> Value:
+def _changed[Value](old: Value, ours: Value, theirs: Value) -> Value:
     return theirs if ours == old else ours
 
 

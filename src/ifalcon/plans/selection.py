@@ -6,13 +6,11 @@ network ranks each node once for each pair of counts that its vigilances admit, 
 looks for a binding with those counts. A node that has none is reset, and the next one competes.
 """
 
-from __future__ import annotations
-
 import random
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 from operator import itemgetter
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from ifalcon.art.resonance import compete, least_overlap
 from ifalcon.model.beliefs import Beliefs
@@ -24,7 +22,7 @@ from ifalcon.plans.library import BELIEFS, CRITIC, DESIRES, Channels, Library
 from ifalcon.plans.plan import GoalOrder
 from ifalcon.plans.recipe import Values
 
-Ranking: TypeAlias = list[list[Candidate]]
+type Ranking = list[list[Candidate]]
 """Groups of tied candidates, the most active first."""
 
 FEW = 64

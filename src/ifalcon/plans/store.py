@@ -1,7 +1,5 @@
 """Libraries on disk. A save is atomic, and writers take turns, so nothing stored is ever lost."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from ifalcon.errors import InputError, Position

@@ -5,8 +5,6 @@ plans whose bodies have a weight on it. An active plan reads out its goal, which
 sequencer nodes that post that goal, and so on up to the candidate goals.
 """
 
-from __future__ import annotations
-
 import heapq
 from collections import defaultdict
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """What an observed agent will probably do next, and the grounds for thinking so."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple

@@ -4,8 +4,6 @@ An observation implies the steps of a relaxed plan to its precondition. A goal's
 length of its relaxed plan from all the facts that have held so far.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Collection, Sequence
 

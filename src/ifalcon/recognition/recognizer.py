@@ -1,7 +1,5 @@
 """Weighing candidate goals against observed actions, one observation at a time."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Relaxed plans from one set of facts to many goals, at the price of one exploration."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
 import numpy as np

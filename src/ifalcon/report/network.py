@@ -1,7 +1,5 @@
 """A library's plans with their weights, as plain values for the page."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

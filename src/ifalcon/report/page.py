@@ -1,14 +1,11 @@
 """The page: its markup, style, scripts and data in one file."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 import json
 from collections.abc import Iterable, Mapping
 from importlib import resources
 from string import Template
-from typing import TypeAlias
 
 from ifalcon.errors import InputError, Position
 from ifalcon.files import PathLike, write_text
@@ -20,7 +17,7 @@ from ifalcon.runtime.trace import Event
 _SCRIPTS = ("dom", "timeline", "intention", "beliefs", "library", "recalls", "learning", "main")
 
 
-Libraries: TypeAlias = Library | Mapping[str, Library] | None
+type Libraries = Library | Mapping[str, Library] | None
 """One library for all the agents, or each one's own by its name."""
 
 

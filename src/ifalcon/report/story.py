@@ -5,17 +5,15 @@ is an attempt, a plan in use or some improvised steps. Every value is coerced he
 page can trust the types of a trace that was edited by hand.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 from ifalcon.errors import InputError, Position
 from ifalcon.runtime.trace import Event
 
-Record: TypeAlias = dict[str, Any]
-Reading: TypeAlias = bool | float | str | None
+type Record = dict[str, Any]
+type Reading = bool | float | str | None
 
 _PAUSES = ("preempted", "suspended", "waiting", "in_doubt")
 

@@ -1,12 +1,10 @@
 """Actions that outlast a step: generators, coroutines, futures and other agents' jobs."""
 
-from __future__ import annotations
-
 import abc
 import weakref
 from collections.abc import AsyncGenerator, Awaitable, Generator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from ifalcon.runtime.jobs import Cause, Job, Outcome
 
@@ -16,7 +14,7 @@ if TYPE_CHECKING:
 
     from ifalcon.runtime.body import Body
 
-    Future: TypeAlias = asyncio.Future[Any] | concurrent.futures.Future[Any]
+    type Future = asyncio.Future[Any] | concurrent.futures.Future[Any]
 
 
 class Ending(NamedTuple):

@@ -1,7 +1,5 @@
 """The agent that users hold: goals go in, handlers are called, and outcomes come out."""
 
-from __future__ import annotations
-
 import math
 import os
 import time
@@ -26,7 +24,6 @@ from ifalcon.plans.library import Library
 from ifalcon.plans.plan import Plan
 from ifalcon.plans.recipe import Recipe
 from ifalcon.runtime.arguments import (
-    Function,
     above_zero,
     at_least,
     commitment_of,
@@ -129,7 +126,7 @@ class Agent:
     def __repr__(self) -> str:
         return f"<Agent {self.name!r} with {len(self.jobs)} jobs and {len(self.library)} plans>"
 
-    def does(
+    def does[Function: Callable[..., Any]](
         self, action: Name, *, timeout: float = math.inf, retries: int | None = None
     ) -> Callable[[Function], Function]:
         """Register an action's handler, which takes the action's objects and fails by False.
@@ -151,7 +148,9 @@ class Agent:
 
         return register
 
-    def senses(self, sensor: Function, complete: Collection[Name] = ()) -> Function:
+    def senses[Function: Callable[..., Any]](
+        self, sensor: Function, complete: Collection[Name] = ()
+    ) -> Function:
         """Call `sensor` before each step and after each action, and `observe` what it returns."""
         plain(sensor, "a sensor")
         self.body.perception.stated((), complete)

@@ -1,16 +1,12 @@
 """Checks on what users pass to an agent, so that a mistake is named where it is made."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable
 from numbers import Real
-from typing import Any, TypeVar
+from typing import Any
 
 from ifalcon.errors import InputError
 from ifalcon.runtime.jobs import Commitment
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def expect(value: object, kinds: Any, what: str, hint: str = "") -> None:
@@ -30,7 +26,7 @@ def above_zero(**seconds: float) -> None:
             raise InputError(f"{name} must be above 0 seconds, got {number!r}")
 
 
-def plain(function: Function, role: str) -> Function:
+def plain[Function: Callable[..., Any]](function: Function, role: str) -> Function:
     """Refuse an async function, whose coroutine would never run and would count as true."""
     expect(function, Callable, f"a function as {role}")
     if inspect.iscoroutinefunction(function):

@@ -1,7 +1,5 @@
 """The world of a running agent: its handlers act, and its sensors say what came of it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Collection
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Checkpoints: an agent's beliefs and jobs as JSON, each intention frame by frame."""
 
-from __future__ import annotations
-
 import json
 import math
 import re

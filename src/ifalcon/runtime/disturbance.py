@@ -1,7 +1,5 @@
 """A simulated world that pushes back: actions fail, and it takes actions of its own."""
 
-from __future__ import annotations
-
 import random
 from functools import partial
 

@@ -1,7 +1,5 @@
 """Episodic memory in the loop: reflexes, a record of what was done, and acting from recall."""
 
-from __future__ import annotations
-
 import sys
 from collections import deque
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """A job's record, as text and as HTML."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from ifalcon.agent.intention import Course

@@ -1,7 +1,5 @@
 """Action-model learning in a running agent: watch each action, revise the model, start afresh."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from numbers import Integral

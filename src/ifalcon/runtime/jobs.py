@@ -1,7 +1,5 @@
 """A goal that an agent has taken on, and how it ends."""
 
-from __future__ import annotations
-
 import enum
 import math
 from collections import deque

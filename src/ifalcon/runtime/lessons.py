@@ -1,7 +1,5 @@
 """The agent's learner, loaded when first needed, with a report of what it adds."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from ifalcon.agent.cycle import Learner

@@ -1,7 +1,5 @@
 """Stepping agents until a job ends, with a rest whenever all of them are waiting."""
 
-from __future__ import annotations
-
 import contextlib
 import time
 from collections.abc import Callable, Iterator, Sequence

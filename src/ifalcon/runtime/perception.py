@@ -1,10 +1,8 @@
 """Readings, as users and sensors give them, written into beliefs."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 from ifalcon.authoring import Symbol
 from ifalcon.errors import InputError, did_you_mean
@@ -28,18 +26,18 @@ from ifalcon.pddl.syntax import Form, only, parse
 from ifalcon.plans.desire import Desire
 from ifalcon.runtime.arguments import expect
 
-Reading: TypeAlias = bool | float | None
+type Reading = bool | float | None
 """The truth of a fact or the value of a function. None is unknown."""
 
-Readings: TypeAlias = Mapping[Any, Any] | Iterable[str | Atom] | str
+type Readings = Mapping[Any, Any] | Iterable[str | Atom] | str
 """Atoms with their readings, or statements: `(at hall)`, `(not (dark))`, `(= (battery) 80)`."""
 
-Changes: TypeAlias = dict[Atom, Reading]
+type Changes = dict[Atom, Reading]
 
-Name: TypeAlias = str | Symbol  # type: ignore[type-arg]  # Bare, for isinstance.
+Name = str | Symbol  # type: ignore[type-arg]  # Bare, for isinstance.
 """The name of an action or a predicate, or what `DomainBuilder` returned for it."""
 
-Stated: TypeAlias = str | Condition | list[str]
+type Stated = str | Condition | list[str]
 """A condition, its text, or the parts of a conjunction."""
 
 _CONDITIONS = 1024  # Those kept with their compiled tests, since goals may differ without end.

@@ -3,8 +3,6 @@
 Nothing is hooked up until somebody listens, except that a job's first choices are always noted.
 """
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Callable

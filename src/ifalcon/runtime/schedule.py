@@ -1,7 +1,5 @@
 """Deliberation: which job has the agent's attention, and what becomes of those that end."""
 
-from __future__ import annotations
-
 import bisect
 import math
 from collections.abc import Callable

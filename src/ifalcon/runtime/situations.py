@@ -1,7 +1,5 @@
 """Beliefs as the attributes of an episode, keyed by role to carry over to other objects."""
 
-from __future__ import annotations
-
 from itertools import product
 
 from ifalcon.memory import Value

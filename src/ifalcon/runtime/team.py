@@ -1,7 +1,5 @@
 """Several agents in one process, which take their steps in turn."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from functools import partial
 

@@ -1,16 +1,14 @@
 """Traces: an agent's events as JSON Lines, after a first line that gives the format's version."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 from collections.abc import Iterator
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 from ifalcon.errors import InputError, Position
 from ifalcon.files import PathLike, file_errors, parse_json, read_text, sole_writer
 
-Event: TypeAlias = dict[str, Any]
+type Event = dict[str, Any]
 
 FORMAT, VERSION = "ifalcon-trace", 1
 

@@ -5,8 +5,6 @@ of one thing, say. Without the actions that change other families, a search is s
 spoil them. The agenda is incomplete, so it only ever makes suggestions.
 """
 
-from __future__ import annotations
-
 import math
 import random
 from collections.abc import Generator

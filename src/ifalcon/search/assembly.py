@@ -1,7 +1,5 @@
 """From ground rules to a task: keep what the goal depends on, and lay it out for the kernels."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Allowances of time and memory, and the ways in which work under one can end."""
 
-from __future__ import annotations
-
 import enum
 import math
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """Compiling the kernels with Numba, or loading them from its cache."""
 
-from __future__ import annotations
-
 import hashlib
 import inspect
 import sys

@@ -1,7 +1,5 @@
 """A snapshot of beliefs as relations, which reachability then extends."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """One search: it owns the arrays that a kernel works on, and grows them on demand."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Grounding, and the translation between the model and the ground task."""
 
-from __future__ import annotations
-
 import bisect
 from collections.abc import Iterable, Sequence
 from functools import cached_property

@@ -4,8 +4,6 @@ A condition becomes a conjunction of literals. A real choice inside it becomes a
 atom with an axiom for each alternative, so nothing is ever multiplied out.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Look-ahead: a complete search for a plan, which can be run in slices."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import NamedTuple

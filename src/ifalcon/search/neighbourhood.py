@@ -4,8 +4,6 @@ This is plan neighbourhood graph search (Nakhost and Müller, 2010). It needs no
 many states in the time that a search takes for one.
 """
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -4,8 +4,6 @@ Greedy search has a heavy tail: one wrong early choice can cost it hours that an
 seed does not lose. So several searches share the time, and the first verdict stands.
 """
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Iterator

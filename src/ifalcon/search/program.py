@@ -3,8 +3,6 @@
 Atom `a` has the literals `2 * a` and, for its negation, `2 * a + 1`. Atom 0 is always true.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from ifalcon.model.logic import Atom

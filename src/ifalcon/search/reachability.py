@@ -1,7 +1,5 @@
 """Which atoms and bindings can ever matter, by semi-naive evaluation with deletes ignored."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 

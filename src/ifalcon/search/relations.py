@@ -1,24 +1,20 @@
 """Relations over numbered objects, and joins that work on whole columns of bindings."""
 
-from __future__ import annotations
-
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ifalcon.model.logic import Atom, is_variable
 
-T = TypeVar("T")
+type Array = NDArray[Any]
 
-Array: TypeAlias = NDArray[Any]
-
-Table: TypeAlias = dict[str, Array]
+type Table = dict[str, Array]
 """Bindings: a column of objects for each variable, and the column `ROW`."""
 
-Work: TypeAlias = Generator[int, None, T]
+type Work[T] = Generator[int, None, T]
 """A job that can be paused. Before each stretch it yields how many rows it will handle."""
 
 ROW = "row"  # For each binding, the row of an earlier table that it extends.

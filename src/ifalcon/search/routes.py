@@ -4,8 +4,6 @@ Travel on a graph has no good recipe, and needs no planner: only the traveller's
 so the search is over places and not over states.
 """
 
-from __future__ import annotations
-
 import heapq
 import math
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Running the kernels: interpreted at first, and compiled once the work has paid for that."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from time import perf_counter
 from typing import Any

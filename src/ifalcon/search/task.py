@@ -9,9 +9,9 @@ A state is 32-bit words: first the numeric values, two words each, then one bit 
 A field described as *lists* keeps list `i` of integers at `lists[lists[i] : lists[i + 1]]`.
 """
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
-Buffer: TypeAlias = Any
+type Buffer = Any
 """An array when a kernel runs compiled; a memoryview of that array when it is interpreted."""
 
 TRUE_FACT, FALSE_FACT = 0, 1

@@ -4,7 +4,7 @@ import dataclasses
 import re
 import unicodedata
 from collections.abc import Callable, Collection
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,8 +22,8 @@ from ifalcon.tables.numerals import (
 from ifalcon.tables.sheet import Sheet, folded, name_key, read_sheet
 from ifalcon.tables.totals import refuse_totals
 
-Columns: TypeAlias = dict[str, NDArray[Any]]  # Floats with NaN, or strings with None.
-Notify: TypeAlias = Callable[[str], None]
+type Columns = dict[str, NDArray[Any]]  # Floats with NaN, or strings with None.
+type Notify = Callable[[str], None]
 
 # A few small whole numbers among much text are grades, such as 2, 4 and "more".
 GRADES = range(100)
@@ -40,7 +40,7 @@ class Examples:
     attributes: Columns
     outcomes: NDArray[Any]
     lines: list[int]
-    reader: "Reader"
+    reader: Reader
 
 
 class Reader:

@@ -1,7 +1,5 @@
 """The engine: a problem goes in, and a plan with a status comes out."""
 
-from __future__ import annotations
-
 import time
 import warnings
 from typing import IO, Any

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 from itertools import count
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 _RESERVED = ("achieve", "and", "either", "exists", "forall", "imply", "not", "or", "when")
 
@@ -13,9 +13,6 @@ class Named(Protocol):
     def name(self) -> str: ...
 
 
-Thing = TypeVar("Thing", bound=Named)
-
-
 def spell(name: str, taken: Collection[str] = ()) -> str:
     """Return a name in lower case, with `_` for what PDDL forbids, and numbered if it is taken."""
     stem = re.sub(r"[^\w-]|^-|^$", "_", name.lower())
@@ -23,7 +20,9 @@ def spell(name: str, taken: Collection[str] = ()) -> str:
     return next(each for each in spellings if each not in taken and each not in _RESERVED)
 
 
-def spell_all(things: Iterable[Thing], reserved: Iterable[str] = ()) -> dict[Thing, str]:
+def spell_all[Thing: Named](
+    things: Iterable[Thing], reserved: Iterable[str] = ()
+) -> dict[Thing, str]:
     """Give each thing a name of its own. Those that need no change keep theirs."""
     names, taken = dict.fromkeys(things, ""), set(reserved)
     for thing in sorted(names, key=lambda thing: (spell(thing.name) != thing.name, thing.name)):

@@ -1,7 +1,5 @@
 """From unified-planning's model to ours, with no PDDL text between them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from math import prod
