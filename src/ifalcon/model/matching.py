@@ -151,7 +151,8 @@ class _Part:
 class _Compiler:
     def __init__(self, beliefs: Beliefs, given: Sequence[Variable]) -> None:
         self.beliefs = beliefs
-        self.names: dict[str, Any] = {"divide": _divide, "nan": math.nan}
+        # Python compiles a generator twice under the name `all` or `any`, which nesting compounds.
+        self.names: dict[str, Any] = {"divide": _divide, "nan": math.nan, "every": all, "some": any}
         self.count = 0
         self.scanned: list[Table | None] = []  # By scan: the table, if it goes through all of one.
         self.among_first = False
@@ -273,12 +274,12 @@ class _Compiler:
         names = [variable.name for variable in variables]
         scope = {name: code for name, code in scope.items() if name not in names}
         clauses = self.join(premises, dict(zip(names, variables, strict=True)), names, scope)
-        return f"all({self.test(body, scope)} for _ in (0,){clauses})"
+        return f"every({self.test(body, scope)} for _ in (0,){clauses})"
 
     def exists(self, parts: list[_Part], variables: Sequence[Variable], scope: Scope) -> str:
         unbound = {variable.name: variable for variable in variables}
         scope = {name: code for name, code in scope.items() if name not in unbound}
-        return f"any(True for _ in (0,){self.join(parts, unbound, list(unbound), scope)})"
+        return f"some(True for _ in (0,){self.join(parts, unbound, list(unbound), scope)})"
 
     def parts(self, condition: Condition) -> list[_Part]:
         return [_Part(part, free_variables(part)) for part in conjuncts(condition)]
