@@ -9,6 +9,7 @@ from random_domains import BASIC, least_cost, random_problem
 
 import ifalcon
 from ifalcon import Library, Outcome
+from ifalcon.agent import solving
 from ifalcon.experiments import bundled
 from ifalcon.model.beliefs import Beliefs
 from ifalcon.model.logic import Literal
@@ -205,3 +206,19 @@ def test_steps_that_come_back_to_a_state_are_dropped():
     plans = "(:library :version 1 :domain hand) (:plan p :goal (waved) :body ((take) (put) (wave)))"
 
     assert ifalcon.solve(problems.parse(domain, text), ifalcon.parse_library(plans)).cost == 1
+
+
+def test_plans_that_fail_dearly_get_no_second_try(monkeypatch):
+    attempts, follow = [], solving.Solver._follow
+    monkeypatch.setattr(
+        solving.Solver, "_follow", lambda *args, **kw: attempts.append(1) or follow(*args, **kw)
+    )
+
+    def count():
+        attempts.clear()
+        ifalcon.solve(shuttle(2, "(waits r0 island)"), ifalcon.parse_library(ONE_AT_A_TIME))
+        return len(attempts)
+
+    assert count() > 1
+    monkeypatch.setattr(solving, "_ESTIMATES", -1)
+    assert count() == 1

@@ -28,6 +28,7 @@ type Moved = dict[Atom, Atom]
 class Estimator:
     def __init__(self, selector: Selector, routes: Routes) -> None:
         self.selector, self.routes, self.beliefs = selector, routes, selector.beliefs
+        self.estimates = 0  # Of bodies, so far: a measure of thought that no clock sways.
         self.begin(None)
 
     def begin(self, goal: Condition | None) -> None:
@@ -45,6 +46,7 @@ class Estimator:
         moved: Moved | None = None,
     ) -> float:
         """Estimate a body from the step `start`, looking `depth` levels into its subgoals."""
+        self.estimates += 1
         late = recipe.open_subgoals(self.beliefs.domain.changing)
         moved = {} if moved is None else moved
         work = 0.0

@@ -141,6 +141,7 @@ class Intention:
         self.stacked: set[Choice] = set()
         self.pending: GroundAction | None = None
         self.passing = False
+        self.estimated = 0  # The estimator's count at the first of the present setbacks.
         self.stumbled = False  # Whether there ever was a setback.
         self.glanced: int | None = None  # The beliefs in which no passing plan was left to take.
         self.actions = self.cycles = self.setbacks = self.choices = 0

@@ -43,6 +43,9 @@ class Profile:
     max_setbacks: int = 300
     """Failures at any depth since the top goal last advanced, which bounds backtracking."""
 
+    max_estimates: int = _UNLIMITED
+    """Bodies estimated since the first of those failures, which bounds it where choice is dear."""
+
     max_improvisations: int = _UNLIMITED
     """Improvised courses for one desire, beyond one for each of its parts."""
 

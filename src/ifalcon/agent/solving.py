@@ -26,8 +26,10 @@ if TYPE_CHECKING:
 
 # Shares of the time left, so that a library which runs on leaves some for search.
 _FIRST_ATTEMPT, _RESCUE, _GLANCE, _POLISH = 0.5, 0.1, 0.02, 0.5
-_PERSISTENT = replace(REHEARSING, breadth=100, max_failures=200, max_bindings=10)
-_REPAIRING = replace(REHEARSING, max_setbacks=12)
+_ESTIMATES = 50_000  # About half a second of choosing.
+_SOLVING = replace(REHEARSING, max_estimates=_ESTIMATES)
+_PERSISTENT = replace(_SOLVING, breadth=100, max_failures=200, max_bindings=10)
+_REPAIRING = replace(_SOLVING, max_setbacks=12)
 _REPAIR_EXPANSIONS = 3000
 _SPARE_STEPS = 400  # Small problems are rehearsed again, in other orders, for about this many.
 _MAX_REHEARSALS = 6
@@ -91,10 +93,12 @@ class Solver:
         self.rng = random.Random(seed)
         self.best = Solution(Outcome.OUT_OF_BUDGET)
         self._stumbled = False
+        self._guided = bool(len(library))  # Whether plans are worth another try.
+        self._estimates = 0  # In the latest attempt.
 
     def solve(self, budget: Budget) -> Solution:
         trail = self.rehearse(budget)
-        if not self.best and len(self.library):
+        if not self.best and self._guided:
             repair = LookAhead(_REPAIR_EXPANSIONS, piecemeal=True)
             trail = self._follow(
                 trail, _share(budget, _RESCUE), (*WITHOUT_SEARCH, repair), _REPAIRING
@@ -108,7 +112,10 @@ class Solver:
     def rehearse(self, budget: Budget) -> list[Deed]:
         """Try plans and routes alone, and return the steps of the attempt that got furthest."""
         trail = self._follow([], _share(budget, _FIRST_ATTEMPT))
-        if not len(self.library):
+        dear = self._estimates > _ESTIMATES
+        if dear and not self.best and not self._is_near(self.stage.unmet()):
+            self._guided = False
+        if not self._guided or (dear and self.best):
             return trail
         time = _share(budget, _RESCUE)
         spare = _SPARE_STEPS // max(len(trail), len(self.stage.goals), 1)
@@ -116,7 +123,7 @@ class Solver:
             trail = self._follow(trail, time, profile=_PERSISTENT, shuffled=True)
         unmet = self.stage.unmet()
         for number in range(_MAX_REHEARSALS):
-            nearly = not self.best and 2 * unmet < len(self.stage.goals)
+            nearly = not self.best and self._is_near(unmet)
             if time.exhausted or not (nearly or number < spare):
                 break
             other = self._follow([], time, shuffled=True)
@@ -146,7 +153,7 @@ class Solver:
             elif result.outcome is Outcome.UNSOLVABLE:
                 self.best = Solution(Outcome.UNSOLVABLE)
                 return
-            elif len(self.library) and (path := lookahead.most_promising()):
+            elif self._guided and (path := lookahead.most_promising()):
                 self._follow(_searched(path), _share(budget, _GLANCE))
             expansions *= 2
 
@@ -156,7 +163,7 @@ class Solver:
         while self.best.cost and not budget.exhausted:
             turn = budget.portion(0.5)
             while len(self.library) and not turn.exhausted:
-                profile = replace(REHEARSING, breadth=self.rng.choice((2, 24, 200)))
+                profile = replace(_SOLVING, breadth=self.rng.choice((2, 24, 200)))
                 self._follow([], budget, profile=profile, shuffled=True)
             if self.best.cost < bound:
                 stage.reset()
@@ -171,6 +178,9 @@ class Solver:
                 self._offer(_searched(result.steps), budget)
             self._polish(lookahead, budget)
         return self.best
+
+    def _is_near(self, unmet: int) -> bool:
+        return 2 * unmet < len(self.stage.goals)
 
     def _compete(self, budget: Budget) -> None:
         """Let a brief search compete with a solution that came more from trial than from plans."""
@@ -203,7 +213,7 @@ class Solver:
         trail: Sequence[Deed],
         budget: Budget,
         improvisers: Sequence[Improviser] = WITHOUT_SEARCH,
-        profile: Profile = REHEARSING,
+        profile: Profile = _SOLVING,
         shuffled: bool = False,
     ) -> list[Deed]:
         """Run the cycle from the end of a trail, and return the trail as far as it then goes."""
@@ -214,6 +224,7 @@ class Solver:
         cycle = stage.cycle(self.library, improvisers, profile, self.rng.getrandbits(31))
         intention = cycle.intend(Desire(goals))
         status = cycle.run(intention, budget)
+        self._estimates = cycle.chooser.estimator.estimates
         self._stumbled |= intention.stumbled
         deeds = [*trail, *(intention.history or ())]
         if status is Status.SUCCEEDED:

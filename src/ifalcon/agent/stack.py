@@ -113,6 +113,11 @@ def _advance(
 
 
 def set_back(cycle: Cycle, intention: Intention, frame: Frame, improvised: bool) -> None:
+    estimates = cycle.chooser.estimator.estimates
+    if not intention.setbacks:
+        intention.estimated = estimates
+    elif estimates - intention.estimated > cycle.profile.max_estimates:
+        intention.setbacks = cycle.profile.max_setbacks
     intention.setbacks += 1
     intention.stumbled = True
     frame.failures += 1
