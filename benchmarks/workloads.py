@@ -229,11 +229,13 @@ def cluster(size):
 
 
 def play(cells):
-    from gymnasium import Env
+    from gymnasium import Env, spaces
 
     from ifalcon.adapters.gymnasium import Player, attribute_domain
 
     class Corridor(Env):
+        action_space = spaces.Discrete(3, start=-1)
+
         def reset(self, **_):
             self.place = 0
             return 0, {}
