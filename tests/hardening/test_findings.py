@@ -7,6 +7,7 @@ import pytest
 
 from ifalcon import Agent, InputError, pddl
 from ifalcon.memory import Memory
+from ifalcon.tables import numerals
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 
@@ -43,3 +44,9 @@ def test_a_derived_goal_that_rests_on_itself_is_reached_by_its_other_way():
     agent = Agent(problem, simulated=True)
 
     assert agent.run_sync(agent.achieve("(warm)"))
+
+
+@pytest.mark.parametrize("mark", ".,")
+@pytest.mark.parametrize("cell", ["12.34,567", "12 34,567", "12'34,567"])
+def test_digits_grouped_by_two_separators_are_no_number(cell, mark):
+    assert numerals.number(cell, mark) == numerals.UNREADABLE
