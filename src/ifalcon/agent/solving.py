@@ -112,10 +112,9 @@ class Solver:
     def rehearse(self, budget: Budget) -> list[Deed]:
         """Try plans and routes alone, and return the steps of the attempt that got furthest."""
         trail = self._follow([], _share(budget, _FIRST_ATTEMPT))
-        dear = self._estimates > _ESTIMATES
-        if dear and not self.best and not self._is_near(self.stage.unmet()):
+        if self._estimates > _ESTIMATES and (self.best or not self._is_near(self.stage.unmet())):
             self._guided = False
-        if not self._guided or (dear and self.best):
+        if not self._guided:
             return trail
         time = _share(budget, _RESCUE)
         spare = _SPARE_STEPS // max(len(trail), len(self.stage.goals), 1)
