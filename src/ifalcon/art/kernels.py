@@ -66,7 +66,19 @@ def _shared(signal: Any, weight: Any) -> Any:
 def _shared_by_type(signal: Any, weight: Any) -> Any:
     if isinstance(weight, numba.types.Float):
         return _shared
-    return lambda signal, weight: np.float32(np.int32(_popcount(signal & weight)))  # type: ignore[call-arg]
+    return lambda signal, weight: _popcount(signal & weight)  # type: ignore[call-arg]
+
+
+def _single(overlap: Any) -> Any:
+    """Return an overlap as a float32. Counts of bits go by int32, whose conversion vectorises."""
+    return overlap
+
+
+@overload(_single, strict=False)
+def _single_by_type(overlap: Any) -> Any:
+    if isinstance(overlap, numba.types.Float):
+        return _single
+    return lambda overlap: np.float32(np.int32(overlap))
 
 
 def _merged(weight: Any, signal: Any, rate: Any) -> Any:
@@ -104,23 +116,29 @@ def _error(bounds: Array) -> float:
 @_inner
 def _accumulate(signals: Array, tile: Array, start: int, stop: int, used: int, sums: Array) -> None:
     """Set ``sums[input, lane]`` to the overlaps with a tile, over some of its cells."""
+    # The odd cells set the sums. The rest go in fours, to load and store them a quarter as often.
+    pair = start + (stop - start) % 2
+    rest = start + (stop - start) % 4
     for b in range(len(signals)):
-        for lane in range(used):
-            sums[b, lane] = 0
-    # Four cells at a time, to load and store the sums a quarter as often.
-    rest = stop - (stop - start) % 4
-    for i in range(start, rest, 4):
+        if pair < rest:
+            p, q = signals[b, pair], signals[b, pair + 1]
+            for lane in range(used):
+                both = _shared(p, tile[pair, lane]) + _shared(q, tile[pair + 1, lane])
+                sums[b, lane] = _single(both)
+        else:
+            for lane in range(used):
+                sums[b, lane] = 0
+        if start < pair:
+            p = signals[b, start]
+            for lane in range(used):
+                sums[b, lane] += _single(_shared(p, tile[start, lane]))
+    for i in range(rest, stop, 4):
         for b in range(len(signals)):
             p, q, r, s = signals[b, i], signals[b, i + 1], signals[b, i + 2], signals[b, i + 3]
             for lane in range(used):
                 front = _shared(p, tile[i, lane]) + _shared(q, tile[i + 1, lane])
                 back = _shared(r, tile[i + 2, lane]) + _shared(s, tile[i + 3, lane])
-                sums[b, lane] += front + back
-    for i in range(rest, stop):
-        for b in range(len(signals)):
-            p = signals[b, i]
-            for lane in range(used):
-                sums[b, lane] += _shared(p, tile[i, lane])
+                sums[b, lane] += _single(front + back)
 
 
 @_inner
