@@ -112,6 +112,25 @@ def test_many_tiles_slices_and_threads_change_no_winner(kind, monkeypatch):
     assert network.resonate_rows(rows[2000:]).tolist() == [-1 if w is None else w for w in winners]
 
 
+@pytest.mark.parametrize("coded", [True, False])
+@pytest.mark.parametrize(
+    ("kind", "columns"), [("real", 21), ("grid", 20), ("binary", 64), ("binary", 300)]
+)
+def test_leaving_a_tile_early_loses_no_match(kind, columns, coded):
+    rng = np.random.default_rng(0)
+    points = draw(rng, kind, (300, columns))[rng.integers(300, size=700)]
+    # The first columns differ, so a match can use up its vigilance before the first look.
+    changed = (np.arange(columns) < columns // 4) & (rng.random((700, 1)) < 0.5)
+    points = np.where(changed, draw(rng, kind, points.shape), points)
+    rows = np.hstack([points, 1 - points if coded else points[:, ::-1]])
+    channels = [Channel(vigilance=0.9)]
+    plain, network = Plain(channels, [2 * columns]), Network(channels, DenseWeights([2 * columns]))
+
+    assert network.learn_rows(rows).tolist() == [plain.learn([row]) for row in rows]
+    assert 256 < len(network) < 600
+    assert np.array_equal(network.weights.rows(), plain.weights[0])
+
+
 def test_differences_too_small_for_float32_still_decide():
     rng = np.random.default_rng(0)
     weights = rng.random(20) / 2 + rng.random((600, 20)) * 1e-7

@@ -123,3 +123,22 @@ def test_a_changed_vigilance_holds_from_the_next_sample():
 def test_a_bad_parameter_is_named(points, model, cause):
     with pytest.raises(InputError, match=cause):
         model.fit(points)
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
+@pytest.mark.parametrize("method", ["fit", "partial_fit", "predict"])
+def test_a_value_that_is_not_finite_is_refused_and_changes_nothing(method, value):
+    samples = np.array([[0.1, 0.2], [0.9, 0.8]])
+    model = FuzzyART().fit(samples)
+    with pytest.raises(ValueError, match=r"NaN|infinity"):
+        getattr(model, method)(np.array([[0.5, 0.5], [0.5, value]]))
+    assert model.predict(samples).tolist() == [0, 1]
+    assert model.n_clusters_ == 2
+
+
+def test_a_refit_that_failed_does_not_let_other_columns_through():
+    model = FuzzyART().fit(np.full((1, 3), 0.5))
+    with pytest.raises(InputError):
+        model.set_params(rho=2).fit(np.full((1, 2), 0.5))
+    with pytest.raises(InputError, match="expected 3 columns"):
+        model.set_params(rho=0.5).predict(np.full((1, 2), 0.5))

@@ -124,11 +124,12 @@ class DenseWeights:
         slow = self._table.packed and any(0 < each.learning_rate < 1 for each in channels)
         table, cells = self._admit(rows, slow)
         winners = np.empty(len(cells), np.int64)
-        start = 0
-        while start < len(cells):
-            part = slice(start, start + table.rows_at_once())
-            table.search(records, cells[part], True, winners[part])
-            start = part.stop
+        rest = winners
+        while len(cells) > kernels.BLOCK:
+            size = table.rows_at_once()
+            table.search(records, cells[:size], True, rest[:size])
+            cells, rest = cells[size:], rest[size:]
+        table.search(records, cells, True, rest)
         return winners
 
     def _records(self, channels: Sequence[Channel]) -> tuple[Array, Array]:
@@ -176,20 +177,27 @@ class _Table:
     """The arrays that the kernels work on, for one kind of cell."""
 
     def __init__(self, spans: list[tuple[int, int]], packed: bool) -> None:
-        self.spans, self.packed, self.count = spans, packed, 0
-        sizes = [-((start - stop) // _WORD) if packed else stop - start for start, stop in spans]
-        self.bounds = np.array([0, *accumulate(sizes)], np.int64)
+        self.packed, self.count = packed, 0
+        widths = [stop - start for start, stop in spans]
+        sizes = [2 * -(-width // (2 * _WORD)) for width in widths] if packed else widths
+        bounds = [0, *accumulate(sizes)]
+        self.bounds = np.array(bounds, np.int64)
+        # When packed, each half of a channel starts a new word: (start, stop, first octet).
+        self.halves: list[tuple[int, int, int]] = []
+        for (start, stop), (first, last) in zip(spans, pairwise(bounds), strict=True):
+            middle = -(-(start + stop) // 2)
+            self.halves += (start, middle, 8 * first), (middle, stop, 4 * (first + last))
         self.rows: Array = np.empty((0, sum(sizes)), np.uint64 if packed else np.float64)
         self.tiles: Array = np.empty((0, sum(sizes), LANES), np.uint64 if packed else np.float32)
         self.norms: Array = np.empty((0, len(spans), LANES))
 
     def pack(self, bits: Array) -> Array:
-        """Return rows of bits as words, where each channel starts a new word."""
-        words = np.zeros((len(bits), self.rows.shape[1]), np.uint64)
-        for k, (start, stop) in enumerate(self.spans):
-            octets = np.packbits(bits[:, start:stop], axis=1)
-            words[:, self.bounds[k] :].view(np.uint8)[:, : octets.shape[1]] = octets
-        return words
+        """Return rows of bits as words."""
+        octets = np.zeros((len(bits), 8 * self.rows.shape[1]), np.uint8)
+        for start, stop, first in self.halves:
+            half = np.packbits(bits[:, start:stop], axis=1)
+            octets[:, first : first + half.shape[1]] = half
+        return octets.view(np.uint64)
 
     def values(self, nodes: slice) -> Array:
         """Return some nodes' weights as floats."""
@@ -197,8 +205,8 @@ class _Table:
         if not self.packed:
             return rows.copy()
         parts = [
-            np.unpackbits(rows[:, first:].view(np.uint8), axis=1, count=stop - start)
-            for first, (start, stop) in zip(self.bounds[:-1], self.spans, strict=True)
+            np.unpackbits(rows.view(np.uint8)[:, first:], axis=1, count=stop - start)
+            for start, stop, first in self.halves
         ]
         return np.concatenate(parts, axis=1, dtype=np.float64)
 
@@ -219,8 +227,10 @@ class _Table:
     ) -> None:
         if learning:
             self._reserve(self.count + len(cells))
-        arrays = self.bounds, self.rows, self.tiles, self.norms
-        count = kernels.search(*records, *arrays, self.count, cells, learning, winners)
+        (exact, rough), bounds, count = records, self.bounds, self.count
+        count = kernels.search(
+            exact, rough, bounds, self.rows, self.tiles, self.norms, count, cells, learning, winners
+        )
         if learning:
             self.count = count
 

@@ -1,7 +1,10 @@
 """The resonance search over dense weights, compiled.
 
 A vectorised float32 pass scores every node. Only the nodes that come within its rounding error of
-the best are then judged in float64, so the winner is the one that a plain scan would find.
+the best are then judged in float64, so the winner is the one that a plain scan would find. The
+pass leaves a tile as soon as none of its nodes can meet a vigilance.
+
+Numba renews its cache only when this file changes, so the whole search is kept here.
 
 The arrays, with LANES nodes to a tile:
 
@@ -9,6 +12,7 @@ The arrays, with LANES nodes to a tile:
 - ``bounds``: channel k takes the cells ``bounds[k]:bounds[k + 1]``.
 - ``rows[node, cell]``: the weights. A cell is one float64, or 64 binary weights in a uint64.
 - ``tiles[tile, cell, lane]``: the same in float32 or uint64, with neighbouring nodes side by side.
+  Each channel's two halves are interleaved, which puts a cell next to its complement.
 - ``norms[tile, k, lane]``: |w| on each channel.
 """
 
@@ -34,6 +38,9 @@ STRIDE = 64
 
 BLOCK = 8
 """Inputs that are scored against a tile while it is in the cache."""
+
+STRETCH = 8
+"""Cells between two looks at whether any node of a tile can still match."""
 
 _ROUNDING = float(np.finfo(np.float32).eps)
 _UNDERFLOW = 1e-30
@@ -67,6 +74,30 @@ def _shared_by_type(signal: Any, weight: Any) -> Any:
     if isinstance(weight, numba.types.Float):
         return _shared
     return lambda signal, weight: _popcount(signal & weight)  # type: ignore[call-arg]
+
+
+def _apart(p: Any, q: Any) -> Any:
+    """Tell whether two cells are words with no bit in common, as complements are."""
+    return False
+
+
+@overload(_apart, strict=False)
+def _apart_by_type(p: Any, q: Any) -> Any:
+    return _apart if isinstance(p, numba.types.Float) else lambda p, q: not p & q
+
+
+def _shared_by_two(p: Any, q: Any, v: Any, w: Any, apart: Any) -> Any:
+    """Return |x ^ w| for the signals p, q and weights v, w. If apart, one count serves both."""
+    return _shared(p, v) + _shared(q, w)
+
+
+@overload(_shared_by_two, strict=False)
+def _shared_by_two_by_type(p: Any, q: Any, v: Any, w: Any, apart: Any) -> Any:
+    if isinstance(w, numba.types.Float):
+        return _shared_by_two
+    return lambda p, q, v, w, apart: (
+        _shared(p | q, p & v | q & w) if apart else _shared(p, v) + _shared(q, w)
+    )
 
 
 def _single(overlap: Any) -> Any:
@@ -114,16 +145,51 @@ def _error(bounds: Array) -> float:
 
 
 @_inner
-def _accumulate(signals: Array, tile: Array, start: int, stop: int, used: int, sums: Array) -> None:
-    """Set ``sums[input, lane]`` to the overlaps with a tile, over some of its cells."""
+def _set_floors(channels: Array, bounds: Array, x: Array, x_norms: Array, floors: Array) -> None:
+    """Set, for each cell, the float32 overlap up to it below which a node surely cannot match."""
+    for k in range(len(channels)):
+        floor = least_overlap(channels[k], x_norms[k]) * (1 - _error(bounds)) - _UNDERFLOW
+        for cell in range(bounds[k + 1] - 1, bounds[k] - 1, -1):
+            floors[cell] = floor
+            floor -= _shared(x[cell], x[cell])
+
+
+@_inner
+def _reaches(sums: Array, used: int, floor: Any) -> bool:
+    """Tell whether any lane reaches a floor."""
+    if floor <= 0:
+        return True
+    passing = np.int32(0)
+    for lane in range(used):
+        passing = np.int32(passing + np.int32(sums[lane] >= floor))
+    return bool(passing)
+
+
+@_inner
+def _accumulate(
+    signals: Array,
+    floors: Array,
+    tile: Array,
+    start: int,
+    stop: int,
+    used: int,
+    live: Array,
+    sums: Array,
+) -> None:
+    """Set ``sums[input, lane]`` to the live inputs' overlaps with a tile, over some of its cells.
+
+    An input is no longer live once every lane is below its floor.
+    """
     # The odd cells set the sums. The rest go in fours, to load and store them a quarter as often.
     pair = start + (stop - start) % 2
     rest = start + (stop - start) % 4
     for b in range(len(signals)):
+        if not live[b]:
+            continue
         if pair < rest:
             p, q = signals[b, pair], signals[b, pair + 1]
             for lane in range(used):
-                both = _shared(p, tile[pair, lane]) + _shared(q, tile[pair + 1, lane])
+                both = _shared_by_two(p, q, tile[pair, lane], tile[pair + 1, lane], _apart(p, q))
                 sums[b, lane] = _single(both)
         else:
             for lane in range(used):
@@ -132,21 +198,27 @@ def _accumulate(signals: Array, tile: Array, start: int, stop: int, used: int, s
             p = signals[b, start]
             for lane in range(used):
                 sums[b, lane] += _single(_shared(p, tile[start, lane]))
-    for i in range(rest, stop, 4):
+    for first in range(rest, max(stop, rest + 1), STRETCH):
+        last = min(first + STRETCH, stop)
+        for i in range(first, last, 4):
+            for b in range(len(signals)):
+                if not live[b]:
+                    continue
+                p, q, r, s = signals[b, i], signals[b, i + 1], signals[b, i + 2], signals[b, i + 3]
+                apart = _apart(p, q) & _apart(r, s)
+                for lane in range(used):
+                    front = _shared_by_two(p, q, tile[i, lane], tile[i + 1, lane], apart)
+                    back = _shared_by_two(r, s, tile[i + 2, lane], tile[i + 3, lane], apart)
+                    sums[b, lane] += _single(front + back)
         for b in range(len(signals)):
-            p, q, r, s = signals[b, i], signals[b, i + 1], signals[b, i + 2], signals[b, i + 3]
-            for lane in range(used):
-                front = _shared(p, tile[i, lane]) + _shared(q, tile[i + 1, lane])
-                back = _shared(r, tile[i + 2, lane]) + _shared(s, tile[i + 3, lane])
-                sums[b, lane] += _single(front + back)
+            live[b] = live[b] and _reaches(sums[b], used, floors[b, last - 1])
 
 
 @_inner
 def _score(channel: Any, floor: Any, sums: Array, norms: Array, used: int, scores: Array) -> None:
     """Add a channel's term to each lane's score, and reset the lanes that are below `floor`."""
     for lane in range(used):
-        norm: Any = np.float32(norms[lane])
-        term = choice(channel, sums[lane], norm)
+        term = choice(channel, sums[lane], norms[lane])
         scores[lane] += term if sums[lane] >= floor else np.float32(RESET)
 
 
@@ -171,29 +243,36 @@ def _take(keys: Array, used: int, key: int) -> int:
 
 @_inner
 def _screen(
-    channels: Array,
     rough: Array,
     bounds: Array,
     tiles: Array,
     norms: Array,
     count: int,
     signals: Array,
-    input_norms: Array,
+    floors: Array,
+    live: Array,
     scores: Array,
     sums: Array,
 ) -> None:
-    """Fill ``scores[input, tile, lane]``. Only a node that surely misses a vigilance is reset."""
-    keep = 1 - _error(bounds)
+    """Fill ``scores[input, tile, lane]``. Only a node that surely misses a vigilance is reset.
+
+    Where that is all of a tile, ``live[tile, input]`` is False and the scores mean nothing.
+    """
+    rough_norms = np.empty(LANES, np.float32)  # A float64 in the loop would halve its vectors.
     for t in range(-(-count // LANES)):
-        used = _padded(count, t)
+        used, filled = _padded(count, t), np.int32(count - t * LANES)
         for b in range(len(signals)):
-            for lane in range(used):
-                scores[b, t, lane] = 0 if t * LANES + lane < count else RESET
-        for k in range(len(channels)):
-            _accumulate(signals, tiles[t], bounds[k], bounds[k + 1], used, sums)
+            live[t, b] = True
+        for k in range(len(rough)):
+            start, stop = bounds[k], bounds[k + 1]
+            _accumulate(signals, floors, tiles[t], start, stop, used, live[t], sums)
+            _copy(norms[t, k], rough_norms)
             for b in range(len(signals)):
-                floor = least_overlap(channels[k], input_norms[b, k]) * keep - _UNDERFLOW
-                _score(rough[k], np.float32(floor), sums[b], norms[t, k], used, scores[b, t])
+                if not live[t, b]:
+                    continue
+                for lane in range(0 if k else used):
+                    scores[b, t, lane] = 0 if np.int32(lane) < filled else RESET
+                _score(rough[k], floors[b, stop - 1], sums[b], rough_norms, used, scores[b, t])
 
 
 @_inner
@@ -226,6 +305,7 @@ def _compete(
     x: Array,
     input_norms: Array,
     overlaps: Array,
+    live: Array,
     keys: Array,
     peaks: Array,
     leader: tuple[float, int],
@@ -236,7 +316,7 @@ def _compete(
         slack += _error(bounds) * channels[k].contribution
     filled, top = -(-count // LANES), 0
     for t in range(filled):
-        peaks[t] = _peak(keys[t], _padded(count, t))
+        peaks[t] = _peak(keys[t], _padded(count, t)) if live[t] else -1
         if peaks[t] > peaks[top]:
             top = t
     # Starting from the top tile leaves next to nothing to judge in the others.
@@ -266,9 +346,18 @@ def _copy(source: Array, target: Array) -> None:
 
 
 @_inner
+def _interleave(bounds: Array, source: Array, target: Array) -> None:
+    """Copy cells, taking from each channel's two halves in turn."""
+    for k in range(len(bounds) - 1):
+        start, size = bounds[k], bounds[k + 1] - bounds[k]
+        for i in range(size):
+            target[np.uint64(start + i)] = source[np.uint64(start + i // 2 + i % 2 * -(-size // 2))]
+
+
+@_inner
 def _refresh(bounds: Array, rows: Array, tiles: Array, norms: Array, node: int) -> None:
     tile, lane = divmod(node, LANES)
-    _copy(rows[node], tiles[tile, :, lane])
+    _interleave(bounds, rows[node], tiles[tile, :, lane])
     for k in range(len(bounds) - 1):
         norms[tile, k, lane] = _overlap(rows[node], rows[node], bounds[k], bounds[k + 1])
 
@@ -301,6 +390,8 @@ def search(
     size = min(BLOCK, len(inputs))
     signals = np.empty((size, tiles.shape[1]), tiles.dtype)
     input_norms = np.empty((size, len(channels)))
+    floors = np.empty((size, tiles.shape[1]), np.float32)
+    live = np.empty((len(tiles), size), np.bool_)
     overlaps = np.empty(len(channels))
     sums = np.empty((size, LANES), np.float32)
     scores = np.empty((size, len(tiles), LANES), np.float32)
@@ -311,11 +402,11 @@ def search(
         size, scored = min(BLOCK, len(inputs) - first), count
         for b in range(size):
             x = inputs[first + b]
-            _copy(x, signals[b])
+            _interleave(bounds, x, signals[b])
             for k in range(len(channels)):
                 input_norms[b, k] = _overlap(x, x, bounds[k], bounds[k + 1])
-        block = signals[:size]
-        _screen(channels, rough, bounds, tiles, norms, scored, block, input_norms, scores, sums)
+            _set_floors(channels, bounds, signals[b], input_norms[b], floors[b])
+        _screen(rough, bounds, tiles, norms, scored, signals[:size], floors, live, scores, sums)
 
         for b in range(size):
             x, x_norms, leader = inputs[first + b], input_norms[b], (RESET, NO_NODE)
@@ -324,7 +415,18 @@ def search(
                 node = winners[first + earlier]
                 leader = _judge(channels, bounds, rows, norms, x, x_norms, overlaps, node, leader)
             _, winner = _compete(
-                channels, bounds, rows, norms, scored, x, x_norms, overlaps, keys[b], peaks, leader
+                channels,
+                bounds,
+                rows,
+                norms,
+                scored,
+                x,
+                x_norms,
+                overlaps,
+                live[:, b],
+                keys[b],
+                peaks,
+                leader,
             )
             if learning:
                 if winner == NO_NODE:

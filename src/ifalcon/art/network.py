@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Protocol
 
 from ifalcon.art.channel import Channel, check_one_per_channel
@@ -89,7 +90,7 @@ class Network[Store: Weights]:
 
     def relaxed(self) -> Network[Store]:
         """Return a network on the same weights with no vigilance, where the best choice wins."""
-        return Network([replace(channel, vigilance=0.0) for channel in self.channels], self.weights)
+        return Network(_without_vigilance(tuple(self.channels)), self.weights)
 
     def resonate_rows(self: Network[DenseWeights], rows: ArrayLike) -> Array:
         """Return each row's winner, or -1. A channel that is all 0 in a row is silent."""
@@ -107,3 +108,8 @@ class Network[Store: Weights]:
         weights = self.weights
         overlaps = [0.0 if x is None else weights.overlap(node, k, x) for k, x in enumerate(inputs)]
         return overlaps, [weights.norm(node, k) for k in range(len(inputs))]
+
+
+@lru_cache(maxsize=64)
+def _without_vigilance(channels: tuple[Channel, ...]) -> tuple[Channel, ...]:
+    return tuple(replace(channel, vigilance=0.0) for channel in channels)

@@ -37,23 +37,25 @@ class Scaling:
     @classmethod
     def of(cls, sizes: Sequence[int], table: Array) -> Self:
         """Leave a table that lies in [0, 1] as it is, and stretch any other's columns to that."""
-        unit = cls(sizes, np.zeros(table.shape[1]), np.ones(table.shape[1]))
-        return unit if unit.covers(table) else cls(sizes, table.min(axis=0), table.max(axis=0))
-
-    def covers(self, table: Array) -> bool:
-        if self._unit and table.dtype == bool:
-            return True
-        return bool(_covers(as_floats(table), self.low, self.high))
+        if table.dtype == bool or -_ROUNDING <= table.min() <= table.max() <= 1 + _ROUNDING:
+            return cls(sizes, np.zeros(table.shape[1]), np.ones(table.shape[1]))
+        return cls(sizes, table.min(axis=0), table.max(axis=0))
 
     def widened(self, table: Array) -> Self:
         low, high = table.min(axis=0), table.max(axis=0)
         return type(self)(self.sizes, np.minimum(self.low, low), np.maximum(self.high, high))
 
-    def encode(self, table: Array) -> Array:
-        """Return a row for each point. Values out of range count as the nearest end."""
+    def encode(self, table: Array) -> tuple[Array, bool]:
+        """Return a row for each point, and whether all values are in range.
+
+        One that is not counts as the nearest end.
+        """
+        if table.shape[1] != len(self.low):
+            raise InputError(f"expected {len(self.low)} columns, got {table.shape[1]}")
         if self._unit and (bits := as_bits(table)) is not None:
             sides = bits, ~bits
-            return np.concatenate([side[:, part] for part in self._columns for side in sides], 1)
+            halves = [side[:, part] for part in self._columns for side in sides]
+            return np.concatenate(halves, axis=1), True
         points = as_floats(table)
         return self.encode_boxes(points, points)
 
@@ -62,15 +64,14 @@ class Scaling:
         gaps = np.isnan(table)
         # A box turned inside out is coded (1, 1).
         lower, upper = np.where(gaps, self.high, table), np.where(gaps, self.low, table)
-        rows = self.encode_boxes(as_floats(lower), as_floats(upper))
+        rows, _ = self.encode_boxes(as_floats(lower), as_floats(upper))
         for part in self._columns:
             rows[gaps[:, part].all(axis=1), 2 * part.start : 2 * part.stop] = 0
         return rows
 
-    def encode_boxes(self, lower: Array, upper: Array) -> Array:
+    def encode_boxes(self, lower: Array, upper: Array) -> tuple[Array, bool]:
         rows = np.empty((len(lower), 2 * len(self.low)))
-        _code(lower, upper, self.low, self.high, self._places, rows)
-        return rows
+        return rows, _code(lower, upper, self.low, self.high, self._places, rows)
 
     def boxes(self, rows: Array) -> tuple[Array, Array]:
         """Return the lower and upper corners that rows of weights stand for."""
@@ -80,22 +81,18 @@ class Scaling:
 
 
 @kernel
-def _covers(table: Array, low: Array, high: Array) -> bool:
-    for point in table:
-        for column in range(len(point)):
-            margin = _ROUNDING * (high[column] - low[column])
-            if not low[column] - margin <= point[column] <= high[column] + margin:
-                return False
-    return True
+def _code(lower: Array, upper: Array, low: Array, high: Array, places: Array, rows: Array) -> bool:
+    """Code boxes as rows, and tell whether all lie in range.
 
-
-@kernel
-def _code(lower: Array, upper: Array, low: Array, high: Array, places: Array, rows: Array) -> None:
-    """Code boxes as rows. A column goes to ``places[0, column]`` and ``places[1, column]``."""
+    A column goes to ``places[0, column]`` and ``places[1, column]``.
+    """
+    inside = True
     for i in range(len(rows)):
         for column in range(len(low)):
             span = high[column] - low[column]
-            least = (lower[i, column] - low[column]) / span if span else 0.0
-            most = (upper[i, column] - low[column]) / span if span else 0.0
+            least, most = lower[i, column] - low[column], upper[i, column] - low[column]
+            inside &= (least >= -_ROUNDING * span) & (most <= (1 + _ROUNDING) * span)
+            least, most = (least / span, most / span) if span else (0.0, 0.0)
             rows[i, places[0, column]] = min(max(least, 0.0), 1.0)
             rows[i, places[1, column]] = 1 - min(max(most, 0.0), 1.0)
+    return inside

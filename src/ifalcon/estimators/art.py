@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
 
 from ifalcon.art.channel import Channel
 from ifalcon.art.dense import Array, DenseWeights
@@ -50,7 +50,7 @@ class _Art(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         sizes = self._sizes(table.shape[1])
         network = Network(self._channels(len(sizes)), DenseWeights([2 * size for size in sizes]))
         scaling = Scaling.of(sizes, table)
-        self.labels_ = network.learn_rows(scaling.encode(table))
+        self.labels_ = network.learn_rows(scaling.encode(table)[0])
         self.network_, self.scaling_ = network, scaling
         return self
 
@@ -58,20 +58,23 @@ class _Art(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         """Go on learning. Values out of range widen the range, and each category keeps its box."""
         if not hasattr(self, "network_"):
             return self.fit(X)
-        table = self._table(X)
-        self.network_.channels = self._channels(len(self.scaling_.sizes))
-        if not self.scaling_.covers(table):
-            wider = self.scaling_.widened(table)
-            rows = wider.encode_boxes(*self.boxes_)
-            self.network_.weights = DenseWeights(self.network_.weights.widths, rows)
-            self.scaling_ = wider
-        self.labels_ = self.network_.learn_rows(self.scaling_.encode(table))
+        table, network = self._table(X), self.network_
+        network.channels = self._channels(len(network.channels))
+        rows, in_range = self.scaling_.encode(table)
+        if not in_range:
+            wider = self.scaling_.widened(_finite(table))
+            boxes, _ = wider.encode_boxes(*self.boxes_)
+            network.weights, self.scaling_ = DenseWeights(network.weights.widths, boxes), wider
+            rows, _ = wider.encode(table)
+        self.labels_ = network.learn_rows(rows)
         return self
 
     def predict(self, X: ArrayLike) -> Array:
         """Return each sample's category: the highest choice value, whatever the vigilance."""
-        check_is_fitted(self, "network_")
-        return self.network_.relaxed().resonate_rows(self.scaling_.encode(self._table(X)))
+        if not hasattr(self, "network_"):
+            check_is_fitted(self, "network_")
+        rows, _ = self.scaling_.encode(_finite(self._table(X)))
+        return self.network_.relaxed().resonate_rows(rows)
 
     def recall(self, X: ArrayLike) -> Array:
         """Return the samples with each NaN filled from the centre of the best category."""
@@ -99,6 +102,7 @@ class _Art(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         return centers
 
     def _table(self, X: Any, reset: bool = False) -> Array:
+        """Return the samples as an array. Unless `reset`, it may still hold NaN or infinity."""
         # scikit-learn's checks take several times as long as learning a sample.
         if (
             type(X) is np.ndarray
@@ -107,9 +111,9 @@ class _Art(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             and X.size
             and not hasattr(self, "feature_names_in_")
             and (reset or X.shape[1] == self.n_features_in_)
-            and np.count_nonzero(np.isfinite(X)) == X.size
         ):
-            self.n_features_in_: int = X.shape[1]
+            if reset:
+                self.n_features_in_: int = _finite(X).shape[1]
             return X
         table: Array = validate_data(self, X, reset=reset, dtype=_PLAIN)
         return table
@@ -185,6 +189,12 @@ class FusionART(_Art):
 
     def _settings(self) -> tuple[Any, ...]:
         return self.rho, self.alpha, self.beta, self.gamma
+
+
+def _finite(table: Array) -> Array:
+    if np.count_nonzero(np.isfinite(table)) < table.size:
+        assert_all_finite(table, input_name="X")
+    return table
 
 
 @lru_cache(maxsize=64)
