@@ -23,6 +23,13 @@ def with_room(array: NDArray[Any], *shape: int) -> NDArray[Any]:
     return larger
 
 
+def full(shape: int | tuple[int, int], value: object, kind: type) -> NDArray[Any]:
+    """As `np.full`, in a third of the time for a small array."""
+    array: NDArray[Any] = np.empty(shape, kind)
+    array.fill(value)
+    return array
+
+
 def chunks(count: int, size: int) -> list[slice]:
     return [slice(start, start + size) for start in range(0, count, size)]
 

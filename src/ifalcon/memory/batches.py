@@ -7,7 +7,7 @@ import numpy as np
 
 from ifalcon.errors import InputError
 from ifalcon.memory.answers import Recalls
-from ifalcon.memory.arrays import Floats
+from ifalcon.memory.arrays import Floats, full
 from ifalcon.memory.columns import ACTION, Key, as_array
 from ifalcon.memory.recaller import Recaller
 from ifalcon.memory.store import Block, Store, columns_of
@@ -39,10 +39,10 @@ def collect(recaller: Recaller | None, probes: Floats, coverage: float, brief: b
     count, numeric = len(probes), bool(recaller and recaller.target.numeric)
     categories = list(recaller.target.levels) if recaller else []
     recalls = Recalls(
-        actions=np.full(count, math.nan if numeric else None),
-        confidence=np.full(count, math.nan if brief else 0.0),
-        unexpected=np.full(count, not brief),
-        intervals=np.full((count, 2), math.nan),
+        actions=full(count, math.nan, float) if numeric else full(count, None, object),
+        confidence=full(count, math.nan if brief else 0.0, float),
+        unexpected=full(count, not brief, bool),
+        intervals=full((count, 2), math.nan, float),
         categories=categories,
         shares=np.zeros((count, len(categories))),
     )
