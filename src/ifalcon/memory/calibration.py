@@ -11,7 +11,7 @@ from ifalcon.memory.axes import Axes, stretched
 from ifalcon.memory.columns import Column
 from ifalcon.memory.curves import Curves
 from ifalcon.memory.graded import GradedClasses, GradedNumbers, GradedRecaller
-from ifalcon.memory.nearest import Traces, gaps_between, nearest
+from ifalcon.memory.nearest import WORTH_COMPILING, Traces, gaps_between, nearest
 from ifalcon.memory.recaller import FEW_TRACES, Recaller, usable_rows
 from ifalcon.memory.refinement import ODDS_RESTRAINT, ROUNDS, Adam, Classes, Numbers, Refiner
 from ifalcon.memory.store import Store
@@ -48,7 +48,8 @@ class Graded:
     def calibrate(self, store: Store, target: Column) -> Recaller:
         shuffled = usable_rows(store, target)
         np.random.default_rng(self.seed).shuffle(shuffled)
-        kind, usual = (GradedNumbers, 32) if target.numeric else (GradedClasses, 64)
+        kind = numbers_for(store, len(shuffled)) if target.numeric else GradedClasses
+        usual = 32 if target.numeric else 64
         recaller = kind(store, target, int(self.neighbours or usual), shuffled)
         sampler, optimism = Sampler(recaller, shuffled), 1.0
         rounds = ROUNDS if self.refine else 0
@@ -60,6 +61,15 @@ class Graded:
             optimism = tune_numbers(recaller, sampler, rounds)
         recaller.assess(sampler.draw(), optimism)
         return recaller
+
+
+def numbers_for(store: Store, traces: int) -> type[GradedRecaller]:
+    """Go by size, not by whether Numba is loaded, so that one memory always rounds one way."""
+    if min(traces, FOR_ROUND) * traces * (len(store.columns) - 1) <= WORTH_COMPILING:
+        return GradedNumbers
+    from ifalcon.memory.compiled import CompiledNumbers
+
+    return CompiledNumbers
 
 
 class Surroundings(NamedTuple):

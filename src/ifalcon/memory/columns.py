@@ -135,7 +135,8 @@ class Column:
 
 def checked_numbers(values: NDArray[Any], key: Key) -> Floats:
     floats = np.asarray(values, np.float64)
-    if np.count_nonzero(np.abs(floats) > MAX_MAGNITUDE):
+    # One product clears the usual case, in which there is no gap either.
+    if not np.vdot(floats, floats) < MAX_MAGNITUDE and (np.abs(floats) > MAX_MAGNITUDE).any():
         raise too_large(key)
     return floats
 

@@ -141,9 +141,11 @@ def scan(
     own: Ints,
     rates: Floats,
     tolls: Floats,
-    count: int,
-) -> tuple[Ints, Floats]:
-    kept = np.full((len(probes), count), INFINITY << 32)
+    kept: Ints,
+    distances: Floats,
+) -> None:
+    """Fill `kept` with the rows of each probe's nearest traces, and `distances` with how far."""
+    kept.fill(INFINITY << 32)
     buffer, bests = np.empty(TILE, np.float32), np.empty(LANES, np.int32)
     simple = whole & (tolls == 0)  # These cost just their rate times the gap.
     for first in range(0, len(probes), GROUP):
@@ -158,17 +160,26 @@ def scan(
                 if len(own) and start <= own[p] < start + len(sums):
                     sums[own[p] - start] = np.inf
                 admit(sums.view(np.int32), start, bests, kept[p])
-    return kept & 0xFFFFFFFF, (kept >> 32).astype(np.int32).view(np.float32)
+    for p in range(len(kept)):
+        for i in range(kept.shape[1]):
+            distances[p, i] = np.int32(kept[p, i] >> 32).view(np.float32)
+            kept[p, i] &= 0xFFFFFFFF
 
 
 def nearest(
     probes: Floats, traces: Traces, barred: Floats, own: Ints, metric: Metric, count: int
 ) -> tuple[Ints, Floats]:
+    shape = len(probes), count
+    rows, distances = np.empty(shape, np.int64), np.empty(shape, np.float32)
+
+    def search(probes: Floats, own: Ints, rows: Ints, distances: Floats) -> None:
+        scan(probes, *traces, barred, own, *metric, rows, distances)
+
     if len(probes) == 1 or probes.size * len(barred) < WORTH_THREADS:
-        rows, distances = scan(probes, *traces, barred, own, *metric, count)
-        return rows, distances
-    threads = vars(numba.config)["NUMBA_NUM_THREADS"]
-    shares = np.array_split(probes, threads), np.array_split(own, threads)
-    with ThreadPoolExecutor(threads) as pool:
-        found = list(pool.map(lambda p, o: scan(p, *traces, barred, o, *metric, count), *shares))
-    return np.vstack([rows for rows, _ in found]), np.vstack([far for _, far in found])
+        search(probes, own, rows, distances)
+    else:
+        threads = vars(numba.config)["NUMBA_NUM_THREADS"]
+        shares = [np.array_split(array, threads) for array in (probes, own, rows, distances)]
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(search, *shares))
+    return rows, distances
