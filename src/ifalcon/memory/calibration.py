@@ -23,7 +23,7 @@ MANY_ATTRIBUTES = 100
 AT_ONCE = 32_768  # The most traces whose terms are held together.
 
 # Until its last round, tuning looks for neighbours in one trace of THINNING, or in LEAST_POOL.
-THINNING = 4
+THINNING = 16
 LEAST_POOL = 6000
 
 

@@ -185,7 +185,7 @@ class Recaller(abc.ABC):
     def encode(self, start: int, stop: int) -> bool:
         """Copy rows of the store, in the method's terms. Return False if the scale cannot."""
         if stop > len(self.barred):
-            self.barred = with_room(self.barred, stop * 5 // 4)
+            self.barred = with_room(self.barred, stop * 17 // 16)
             room = len(self.barred)
             self.outcomes = with_room(self.outcomes, room)
             self.leanings = with_room(self.leanings, room)
