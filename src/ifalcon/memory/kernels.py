@@ -1,4 +1,7 @@
-"""The nearest-trace search, compiled. It agrees with `plain_nearest` to the bit."""
+"""The nearest-trace search, compiled. It agrees with `plain_nearest` to the bit.
+
+A batch over plain numbers is first scanned in 16 bits, which fit twice as many to a vector.
+"""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -16,12 +19,17 @@ PRUNE_FROM = 4 * TILE  # Earlier, the bound is too loose to repay the counting.
 FEW = 200  # Once only one row in so many is in the running, they are finished one by one.
 WORTH_THREADS = 20_000_000  # Differences in a search.
 
+COARSE_TILE = 2 * TILE
+COARSE_PROBES = 16  # Fewer do not repay the coding of the traces.
+COARSE_WIDTH = 32  # With more attributes, `scan` often wins by giving up on rows early.
+TOP = 2**15 - 1  # Above any coarse distance, unless the row is left out.
+
 ZERO, ONE, FAR = np.float32(0), np.float32(1), np.float32(MISSING / 2)
 INFINITY = 0x7F800000  # Distances are compared by their bits, which vectorises.
 
 
 @numba.njit(inline="always")
-def cost(stored: float, probed: float, rate: float, toll: float) -> float:
+def cost(stored: float, probed: float, rate: float, toll: float | np.float32) -> float:
     gap = abs(stored - probed)
     return rate * (ONE if gap > FAR else gap) + (toll if gap > ZERO else ZERO)  # type: ignore[return-value]
 
@@ -95,41 +103,65 @@ def measure(
 
 
 @kernel
-def bound_for(bests: Ints, count: int) -> int:
-    """Return a value that at least `count` of `bests` are below, and not many more."""
-    low, high = 0, INFINITY
+def bound_for(bests: Ints, count: int, high: int) -> int:
+    """Return a value up to `high` that at least `count` of `bests` are below, and not many more."""
+    low = 0
     for _ in range(14):
         middle = (low + high) // 2
-        low, high = (
-            (low, middle) if count_below(bests, np.int32(middle)) >= count else (middle, high)
-        )
+        enough = count_below(bests, bests.dtype.type(middle)) >= count
+        low, high = (low, middle) if enough else (middle, high)
     return high
 
 
 @kernel
-def admit(bits: Ints, start: int, bests: Ints, kept: Ints) -> None:
-    """Merge a tile's distances into `kept`: the least keys so far, in order.
+def least_by_lane(values: Ints, most: int, bests: Ints) -> None:
+    bests[:] = most
+    for first in range(0, len(values), LANES):
+        stretch = values[first : first + LANES]
+        for lane in range(len(stretch)):
+            bests[lane] = min(bests[lane], stretch[lane])
+
+
+@kernel
+def between(values: Ints, bests: Ints, low: int, high: int, lanes: Ints, places: Ints) -> Ints:
+    """Return the places of the values from `low` up to `high`. No branch here is hard to guess."""
+    hits = found = np.uint64(0)
+    for lane in range(LANES):
+        lanes[hits] = lane
+        hits += np.uint64(bests[lane] < high)
+    for lane in lanes[:hits]:
+        for i in range(np.uint64(lane), np.uint64(len(values)), np.uint64(LANES)):
+            places[found] = i
+            found += np.uint64((low <= values[i]) & (values[i] < high))
+    return places[:found]
+
+
+@numba.njit(inline="always")
+def keep(bits: int, row: int, kept: Ints) -> None:
+    """Merge a row into `kept`: the least keys so far, in order.
 
     A key is a distance's bits above its row, so that the older of two tied traces comes first.
     """
-    bests[:] = INFINITY
-    for first in range(0, len(bits), LANES):
-        stretch = bits[first : first + LANES]
-        for lane in range(len(stretch)):
-            bests[lane] = min(bests[lane], stretch[lane])
-    bound = kept[-1] >> 32
-    if bound == INFINITY:
-        bound = bound_for(bests, len(kept))
-    for lane in range(LANES):
-        if bests[lane] < bound:
-            for i in range(lane, len(bits), LANES):
-                key = (np.int64(bits[i]) << 32) + start + i
-                if bits[i] < bound and key < kept[-1]:
-                    at = len(kept) - 1
-                    while at and kept[at - 1] > key:
-                        kept[at] = kept[at - 1]
-                        at -= 1
-                    kept[at] = key
+    key, at = (np.int64(bits) << 32) + row, len(kept) - 1
+    if key < kept[at]:
+        while at and kept[np.uint64(at - 1)] > key:
+            kept[np.uint64(at)] = kept[np.uint64(at - 1)]
+            at -= 1
+        kept[at] = key
+
+
+@kernel
+def farthest(kept: Ints) -> float:
+    return np.int32(kept[-1] >> 32).view(np.float32)  # type: ignore[return-value]
+
+
+@kernel
+def unpack(kept: Ints, distances: Floats) -> None:
+    """Turn keys into rows, and put their distances beside them."""
+    for p in range(len(kept)):
+        for i in range(kept.shape[1]):
+            distances[p, i] = np.int32(kept[p, i] >> 32).view(np.float32)
+            kept[p, i] &= 0xFFFFFFFF
 
 
 @kernel
@@ -147,6 +179,7 @@ def scan(
     """Fill `kept` with the rows of each probe's nearest traces, and `distances` with how far."""
     kept.fill(INFINITY << 32)
     buffer, bests = np.empty(TILE, np.float32), np.empty(LANES, np.int32)
+    lanes, places = np.empty(LANES, np.int64), np.empty(TILE + 1, np.int64)
     simple = whole & (tolls == 0)  # These cost just their rate times the gap.
     for first in range(0, len(probes), GROUP):
         for start in range(0, len(barred), TILE):
@@ -155,15 +188,118 @@ def scan(
             for p in range(first, min(first + GROUP, len(probes))):
                 for i in range(len(bars)):
                     sums[i] = bars[i]
-                bound = np.int32(kept[p, -1] >> 32).view(np.float32)
-                measure(probes[p], traces, start, rates, tolls, simple, bound, sums)
+                measure(probes[p], traces, start, rates, tolls, simple, farthest(kept[p]), sums)
                 if len(own) and start <= own[p] < start + len(sums):
                     sums[own[p] - start] = np.inf
-                admit(sums.view(np.int32), start, bests, kept[p])
-    for p in range(len(kept)):
-        for i in range(kept.shape[1]):
-            distances[p, i] = np.int32(kept[p, i] >> 32).view(np.float32)
-            kept[p, i] &= 0xFFFFFFFF
+                bits, bound = sums.view(np.int32), kept[p, -1] >> 32
+                least_by_lane(bits, INFINITY, bests)
+                if bound == INFINITY:
+                    bound = bound_for(bests, kept.shape[1], INFINITY)
+                for i in between(bits, bests, 0, bound, lanes, places):
+                    keep(bits[i], start + i, kept[p])
+    unpack(kept, distances)
+
+
+@kernel
+def coarsen(values: Floats, low: float, high: float, gain: float, codes: Ints) -> None:
+    for i in range(len(values)):
+        codes[i] = np.int32((min(max(values[i], low), high) - low) * gain)
+
+
+@kernel
+def measure_coarsely(probe: Ints, codes: Ints, sums: Ints) -> None:
+    """Set `sums` to the distances between codes. The last row of `codes` bars traces."""
+    for i in range(len(sums)):
+        sums[i] = codes[-1, i]
+    for j in range(0, len(probe), 4):
+        a, b, c, d = codes[j], codes[j + 1], codes[j + 2], codes[j + 3]
+        pa, pb, pc, pd = probe[j], probe[j + 1], probe[j + 2], probe[j + 3]
+        for i in range(len(sums)):
+            front = abs(np.int16(a[i] - pa)) + abs(np.int16(b[i] - pb))
+            sums[i] += front + abs(np.int16(c[i] - pc)) + abs(np.int16(d[i] - pd))
+
+
+@kernel
+def measure_some(
+    probe: Floats, traces: Floats, start: int, places: Ints, rates: Floats, sums: Floats
+) -> None:
+    """Set `sums` to the distances of the rows at some places after `start`."""
+    sums[: len(places)] = 0
+    for j in range(len(probe)):
+        values, probed, rate = traces[j, start:], probe[j], rates[j]
+        for i in range(len(places)):
+            sums[i] += cost(values[np.uint64(places[i])], probed, rate, ZERO)
+
+
+@kernel
+def coarse_bound(kept: Ints, gain: float, slack: int) -> int:
+    return int(min(farthest(kept) * gain + slack, TOP))
+
+
+@kernel
+def scan_coarsely(
+    probes: Floats,
+    traces: Floats,
+    barred: Floats,
+    own: Ints,
+    rates: Floats,
+    lows: Floats,
+    highs: Floats,
+    kept: Ints,
+    distances: Floats,
+) -> None:
+    """As `scan`, with no gaps or tolls, and values coded in 16 bits between `lows` and `highs`.
+
+    Clipping only shortens a distance, and rounding adds at most 1 for each attribute. So a row
+    whose coarse distance is more than that beyond the farthest kept need not be measured.
+    """
+    kept.fill(INFINITY << 32)
+    width, span = len(rates), 1e-20
+    for j in range(width):
+        span += rates[j] * (highs[j] - lows[j])
+    gain, slack = (TOP - 2) / span, width + 2
+    codes = np.zeros((-(-width // 4) * 4 + 1, COARSE_TILE), np.int16)
+    coded = np.zeros((len(probes), len(codes) - 1), np.int16)
+    buffer, bests = np.empty(COARSE_TILE, np.uint16), np.empty(LANES, np.uint16)
+    lanes, places = np.empty(LANES, np.int64), np.empty(COARSE_TILE + 1, np.int64)
+    exact = np.empty(COARSE_TILE, np.float32)
+    bits = exact.view(np.int32)
+    for j in range(width):
+        coarsen(probes[:, j], lows[j], highs[j], np.float32(rates[j] * gain), coded[:, j])
+    for start in range(0, len(barred), COARSE_TILE):
+        sums = buffer[: len(barred) - start]
+        stop = start + len(sums)
+        coarsen(barred[start:stop], ZERO, ONE, np.float32(TOP), codes[-1])
+        for j in range(width):
+            coarsen(traces[j, start:stop], lows[j], highs[j], np.float32(rates[j] * gain), codes[j])
+        for p in range(len(probes)):
+            measure_coarsely(coded[p], codes, sums)
+            if len(own) and start <= own[p] < stop:
+                sums[own[p] - start] = TOP
+            least_by_lane(sums, TOP, bests)
+            done, limit = 0, coarse_bound(kept[p], gain, slack)
+            if limit == TOP:  # Nothing bounds the search yet, so start from a guess.
+                limit = min(bound_for(bests, kept.shape[1], TOP) + slack, TOP)
+            while done < limit:
+                found = between(sums, bests, done, limit, lanes, places)
+                measure_some(probes[p], traces, start, found, rates, exact)
+                for i in range(len(found)):
+                    keep(bits[i], start + found[i], kept[p])
+                done, limit = limit, coarse_bound(kept[p], gain, slack)
+    unpack(kept, distances)
+
+
+def coarse_range(
+    probes: Floats, traces: Traces, size: int, metric: Metric
+) -> tuple[Floats, Floats] | None:
+    """Return the lows and highs for a coarse scan, or None if that would not pay."""
+    count, width = probes.shape
+    if count < COARSE_PROBES or size < TILE or not 0 < width <= COARSE_WIDTH:
+        return None
+    if metric.tolls.any() or not traces.whole.all() or probes.max() > FAR:
+        return None
+    sample = np.hstack([probes.T, traces.coordinates[:width, : size : size // 256]])
+    return sample.min(axis=1), sample.max(axis=1)
 
 
 def nearest(
@@ -173,7 +309,11 @@ def nearest(
     rows, distances = np.empty(shape, np.int64), np.empty(shape, np.float32)
 
     def search(probes: Floats, own: Ints, rows: Ints, distances: Floats) -> None:
-        scan(probes, *traces, barred, own, *metric, rows, distances)
+        if ends := coarse_range(probes, traces, len(barred), metric):
+            stored, rates = traces.coordinates, metric.rates
+            scan_coarsely(probes, stored, barred, own, rates, *ends, rows, distances)
+        else:
+            scan(probes, *traces, barred, own, *metric, rows, distances)
 
     if len(probes) == 1 or probes.size * len(barred) < WORTH_THREADS:
         search(probes, own, rows, distances)
