@@ -4,13 +4,17 @@ A batch over plain numbers is first scanned in 16 bits, which fit twice as many 
 """
 
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 
 from ifalcon.art.kernels import kernel
 from ifalcon.memory.arrays import Flags, Floats, Ints
 from ifalcon.memory.nearest import MISSING, Metric, Traces
+
+type Number = float | np.number[Any]
 
 LANES = 512  # Row r lies in lane r % LANES. A lane whose best is too far is skipped whole.
 TILE = 10 * LANES  # Rows whose distances are summed at once, in the first-level cache.
@@ -27,22 +31,24 @@ TOP = 2**15 - 1  # Above any coarse distance, unless the row is left out.
 ZERO, ONE, FAR = np.float32(0), np.float32(1), np.float32(MISSING / 2)
 INFINITY = 0x7F800000  # Distances are compared by their bits, which vectorises.
 
+_inner = register_jitable(error_model="numpy")  # Compiles in less time and memory than a kernel.
+
 
 @numba.njit(inline="always")
-def cost(stored: float, probed: float, rate: float, toll: float | np.float32) -> float:
+def cost(stored: float, probed: float, rate: float, toll: Number) -> float:
     gap = abs(stored - probed)
     return rate * (ONE if gap > FAR else gap) + (toll if gap > ZERO else ZERO)  # type: ignore[return-value]
 
 
-@kernel
-def count_below(values: Floats | Ints, bound: float) -> int:
+@_inner
+def count_below(values: Floats | Ints, bound: Number) -> int:
     below = np.int32(0)
     for i in range(len(values)):
         below = np.int32(below + np.int32(values[i] < bound))
     return int(below)
 
 
-@kernel
+@_inner
 def finish(
     probe: Floats,
     traces: Floats,
@@ -63,7 +69,7 @@ def finish(
                     j += 1
 
 
-@kernel
+@_inner
 def measure(
     probe: Floats,
     traces: Floats,
@@ -102,7 +108,7 @@ def measure(
             sums[i] += cost(a[i], pa, ra, ta)
 
 
-@kernel
+@_inner
 def bound_for(bests: Ints, count: int, high: int) -> int:
     """Return a value up to `high` that at least `count` of `bests` are below, and not many more."""
     low = 0
@@ -113,7 +119,7 @@ def bound_for(bests: Ints, count: int, high: int) -> int:
     return high
 
 
-@kernel
+@_inner
 def least_by_lane(values: Ints, most: int, bests: Ints) -> None:
     bests[:] = most
     for first in range(0, len(values), LANES):
@@ -122,7 +128,7 @@ def least_by_lane(values: Ints, most: int, bests: Ints) -> None:
             bests[lane] = min(bests[lane], stretch[lane])
 
 
-@kernel
+@_inner
 def between(values: Ints, bests: Ints, low: int, high: int, lanes: Ints, places: Ints) -> Ints:
     """Return the places of the values from `low` up to `high`. No branch here is hard to guess."""
     hits = found = np.uint64(0)
@@ -150,12 +156,12 @@ def keep(bits: int, row: int, kept: Ints) -> None:
         kept[at] = key
 
 
-@kernel
+@_inner
 def farthest(kept: Ints) -> float:
     return np.int32(kept[-1] >> 32).view(np.float32)  # type: ignore[return-value]
 
 
-@kernel
+@_inner
 def unpack(kept: Ints, distances: Floats) -> None:
     """Turn keys into rows, and put their distances beside them."""
     for p in range(len(kept)):
@@ -200,13 +206,13 @@ def scan(
     unpack(kept, distances)
 
 
-@kernel
-def coarsen(values: Floats, low: float, high: float, gain: float, codes: Ints) -> None:
+@_inner
+def coarsen(values: Floats, low: Number, high: Number, gain: Number, codes: Ints) -> None:
     for i in range(len(values)):
         codes[i] = np.int32((min(max(values[i], low), high) - low) * gain)
 
 
-@kernel
+@_inner
 def measure_coarsely(probe: Ints, codes: Ints, sums: Ints) -> None:
     """Set `sums` to the distances between codes. The last row of `codes` bars traces."""
     for i in range(len(sums)):
@@ -219,7 +225,7 @@ def measure_coarsely(probe: Ints, codes: Ints, sums: Ints) -> None:
             sums[i] += front + abs(np.int16(c[i] - pc)) + abs(np.int16(d[i] - pd))
 
 
-@kernel
+@_inner
 def measure_some(
     probe: Floats, traces: Floats, start: int, places: Ints, rates: Floats, sums: Floats
 ) -> None:
@@ -231,7 +237,7 @@ def measure_some(
             sums[i] += cost(values[np.uint64(places[i])], probed, rate, ZERO)
 
 
-@kernel
+@_inner
 def coarse_bound(kept: Ints, gain: float, slack: int) -> int:
     return int(min(farthest(kept) * gain + slack, TOP))
 
@@ -312,6 +318,8 @@ def nearest(
         if ends := coarse_range(probes, traces, len(barred), metric):
             stored, rates = traces.coordinates, metric.rates
             scan_coarsely(probes, stored, barred, own, rates, *ends, rows, distances)
+            # Load the other kernel too, so that no single recall waits for it.
+            scan(probes[:0], *traces, barred, own, *metric, rows[:0], distances[:0])
         else:
             scan(probes, *traces, barred, own, *metric, rows, distances)
 
