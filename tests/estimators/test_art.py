@@ -136,9 +136,10 @@ def test_a_value_that_is_not_finite_is_refused_and_changes_nothing(method, value
     assert model.n_clusters_ == 2
 
 
-def test_a_refit_that_failed_does_not_let_other_columns_through():
+def test_a_refit_that_fails_leaves_the_model_as_it_was():
     model = FuzzyART().fit(np.full((1, 3), 0.5))
     with pytest.raises(InputError):
         model.set_params(rho=2).fit(np.full((1, 2), 0.5))
-    with pytest.raises(InputError, match="expected 3 columns"):
-        model.set_params(rho=0.5).predict(np.full((1, 2), 0.5))
+    assert model.predict(np.full((1, 3), 0.5)).tolist() == [0]
+    with pytest.raises(ValueError, match="expecting 3 features"):
+        model.recall(np.full((1, 2), 0.5))

@@ -132,3 +132,16 @@ def test_a_missing_extra_names_its_install_command():
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
 
     assert "pip install 'ifalcon[tables]'" in result.stderr
+
+
+def test_a_large_memory_keeps_a_fine_pattern_in_two_of_its_columns():
+    X = np.random.default_rng(0).random((61_000, 6))
+    y = (X[:, :2] * 10).astype(int).sum(axis=1) % 2
+    model = EpisodicClassifier().fit(X[1000:], y[1000:])
+    assert model.score(X[:1000], y[:1000]) > 0.95
+
+
+def test_an_infinite_cell_of_a_matrix_is_refused_by_its_column():
+    model = EpisodicRegressor().fit(np.eye(3), [1, 2, 3])
+    with pytest.raises(InputError, match="'x1' is infinite"):
+        model.predict(np.array([[0, np.inf, 0]]))

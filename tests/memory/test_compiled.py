@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ifalcon.memory import Memory, calibration
+from ifalcon.memory import Memory
 from ifalcon.memory.compiled import CompiledNumbers
 from ifalcon.memory.graded import GradedNumbers
 
@@ -35,17 +35,3 @@ def test_the_compiled_steps_agree_with_the_plain_ones(seed):
     assert fast.actions == pytest.approx(plain.actions, rel=1e-6)
     assert fast.intervals == pytest.approx(plain.intervals, rel=1e-6)
     assert fast.unexpected.tolist() == plain.unexpected.tolist()
-
-
-def test_tuning_on_a_part_of_the_traces_answers_as_well_as_on_all(monkeypatch):
-    rng = np.random.default_rng(0)
-    examples, (probes, prices) = houses(rng, 8000), houses(rng, 2000)
-    errors = []
-    for least in 8000, 1000:
-        monkeypatch.setattr(calibration, "LEAST_POOL", least)
-        memory = Memory()
-        for trace in memory.add_table(*examples)[:500]:
-            memory.remove(trace)
-        errors.append(np.abs(np.log(memory.recall_table(probes).actions / prices)).mean())
-    assert errors[0] != errors[1]
-    assert errors[1] == pytest.approx(errors[0], rel=0.03)

@@ -44,7 +44,7 @@ def test_the_coarse_scan_agrees_with_the_plain_search_to_the_bit(seed, shape):
         case "wild traces":
             values[:, rng.integers(size, size=20)] *= 200
         case "wild probe":
-            values[0, -1] = 700
+            values[:, -1] = 1000  # The others are left with few codes, so rounding counts.
         case "constant":
             values[:] = 0.5
     rates = rng.lognormal(0, 2, width).astype(np.float32)

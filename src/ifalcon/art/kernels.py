@@ -4,7 +4,7 @@ A vectorised float32 pass scores every node. Only the nodes that come within its
 the best are then judged in float64, so the winner is the one that a plain scan would find. The
 pass leaves a tile as soon as none of its nodes can meet a vigilance.
 
-Numba renews its cache only when this file changes, so the whole search is kept here.
+Numba renews its cache only when this file changes: edit it along with a formula in `resonance`.
 
 The arrays, with LANES nodes to a tile:
 

@@ -50,8 +50,6 @@ class Scaling:
 
         One that is not counts as the nearest end.
         """
-        if table.shape[1] != len(self.low):
-            raise InputError(f"expected {len(self.low)} columns, got {table.shape[1]}")
         if self._unit and (bits := as_bits(table)) is not None:
             sides = bits, ~bits
             halves = [side[:, part] for part in self._columns for side in sides]

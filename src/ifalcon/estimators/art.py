@@ -46,7 +46,14 @@ class _Art(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Learn categories afresh, in one pass over the samples in order."""
-        table = self._table(X, reset=True)
+        fitted = dict(vars(self))
+        try:
+            return self._fit(_finite(self._table(X, reset=True)))
+        except BaseException:
+            self.__dict__ = fitted  # Or the old network would be left with the new columns.
+            raise
+
+    def _fit(self, table: Array) -> Self:
         sizes = self._sizes(table.shape[1])
         network = Network(self._channels(len(sizes)), DenseWeights([2 * size for size in sizes]))
         scaling = Scaling.of(sizes, table)
@@ -102,7 +109,7 @@ class _Art(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         return centers
 
     def _table(self, X: Any, reset: bool = False) -> Array:
-        """Return the samples as an array. Unless `reset`, it may still hold NaN or infinity."""
+        """Return the samples as an array. It may still hold NaN or infinity."""
         # scikit-learn's checks take several times as long as learning a sample.
         if (
             type(X) is np.ndarray
@@ -112,8 +119,7 @@ class _Art(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             and not hasattr(self, "feature_names_in_")
             and (reset or X.shape[1] == self.n_features_in_)
         ):
-            if reset:
-                self.n_features_in_: int = _finite(X).shape[1]
+            self.n_features_in_: int = X.shape[1]
             return X
         table: Array = validate_data(self, X, reset=reset, dtype=_PLAIN)
         return table

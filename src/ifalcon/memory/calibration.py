@@ -22,10 +22,6 @@ FOR_CURVES = 4000
 MANY_ATTRIBUTES = 100
 AT_ONCE = 32_768  # The most traces whose terms are held together.
 
-# Until its last round, tuning looks for neighbours in one trace of THINNING, or in LEAST_POOL.
-THINNING = 16
-LEAST_POOL = 6000
-
 
 @dataclasses.dataclass(frozen=True)
 class Graded:
@@ -97,23 +93,14 @@ class Sampler:
         start, self.dealt = self.dealt, self.dealt + self.size(FOR_ROUND)
         return self.shuffled.take(np.arange(start, self.dealt), mode="wrap")
 
-    def around(self, rows: Ints, roughly: bool = False) -> Surroundings:
-        """Find rows' neighbours. Roughly, a large memory is searched only in part."""
+    def around(self, rows: Ints) -> Surroundings:
         recaller = self.recaller
-        coordinates = recaller.coordinates[: len(recaller.attributes)]
-        probes = np.ascontiguousarray(coordinates[:, rows].T)
+        probes = np.ascontiguousarray(recaller.coordinates[: len(recaller.attributes), rows].T)
         count = min(recaller.neighbours, recaller.usable - 1)
-        size = max(LEAST_POOL, recaller.usable // THINNING)
-        if not roughly or size >= recaller.usable:
-            traces = Traces(recaller.coordinates, recaller.whole)
-            barred = recaller.barred[: recaller.size]
-            found = nearest(probes, traces, barred, rows, recaller.metric, count)
-            return Surroundings(rows, *found)
-        pool = np.union1d(self.shuffled[:size], rows)
-        traces = Traces(coordinates.take(pool, axis=1), recaller.whole)
-        barred, own = recaller.barred[pool], pool.searchsorted(rows)
-        places, distances = nearest(probes, traces, barred, own, recaller.metric, count)
-        return Surroundings(rows, pool[places], distances)
+        barred = recaller.barred[: recaller.size]
+        traces = Traces(recaller.coordinates, recaller.whole)
+        found = nearest(probes, traces, barred, rows, recaller.metric, count)
+        return Surroundings(rows, *found)
 
     def distinct(self, rows: Ints) -> tuple[Ints, Ints]:
         """Return the distinct rows, and the place of each given row among them."""
@@ -158,14 +145,13 @@ def tune_numbers(recaller: GradedNumbers, sampler: Sampler, rounds: int) -> floa
     recaller.correct_by(curves.tables())
     refiner = Refiner(recaller.metric, recaller.usable)
     for turn in range(max(rounds, 3)):
-        roughly = turn < rounds - 1
         if turn == 2:
-            found = sampler.around(sample, roughly)
+            found = sampler.around(sample)
             refit(curves, sampler, found)
             recaller.correct_by(curves.tables())
             found = found.first(sampler.size(FOR_ROUND))
         elif turn == 0 or rounds:
-            found = sampler.around(sampler.draw(), roughly)
+            found = sampler.around(sampler.draw())
         objective = Numbers(recaller.residuals(found.rows), recaller.residuals(found.neighbours))
         recaller.metric = refiner.improve(sampler.gaps(found), objective, turn == 0, bool(rounds))
     recaller.scatter = 2 * float(np.median(np.abs(objective.own - np.median(objective.own)))) + 1e-3
@@ -178,7 +164,7 @@ def tune_classes(recaller: GradedClasses, sampler: Sampler, rounds: int) -> None
     refiner = Refiner(recaller.metric, recaller.usable)
     odds = Adam(recaller.no_corrections(), 0.2, ODDS_RESTRAINT / recaller.usable)
     for turn in range(max(rounds, 1)):
-        found = sampler.around(sampler.draw(), roughly=turn < rounds - 1)
+        found = sampler.around(sampler.draw())
         rows, places = sampler.distinct(found.neighbours)
         outcomes = recaller.outcomes[found.neighbours]
         cells = recaller.pairs.extend(sampler.locate(rows)[1]) * recaller.kinds

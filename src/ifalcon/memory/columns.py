@@ -133,10 +133,14 @@ class Column:
         )
 
 
-def checked_numbers(values: NDArray[Any], key: Key) -> Floats:
-    floats = np.asarray(values, np.float64)
+def in_bounds(floats: Floats) -> bool:
     # One product clears the usual case, in which there is no gap either.
-    if not np.vdot(floats, floats) < MAX_MAGNITUDE and (np.abs(floats) > MAX_MAGNITUDE).any():
+    small = bool(np.vdot(floats, floats) < MAX_MAGNITUDE)
+    return small or not (np.abs(floats) > MAX_MAGNITUDE).any()
+
+
+def checked_numbers(values: NDArray[Any], key: Key) -> Floats:
+    if not in_bounds(floats := np.asarray(values, np.float64)):
         raise too_large(key)
     return floats
 

@@ -19,11 +19,11 @@ class CompiledNumbers(GradedNumbers):
         super().set_corrections(corrections)
         axes = self.axes
         self.rulers = np.vstack([axes.centres, axes.spreads, axes.shifts])
-        self.pieces = np.column_stack([axes.edges, axes.bases, axes.gains, corrections])
+        self.by_piece = np.column_stack([axes.edges, axes.bases, axes.gains, corrections])
 
     def place(self, values: Floats) -> Probes:
         coordinates, leanings = np.empty(values.shape, np.float32), np.empty(len(values))
-        _place(values, self.rulers, self.axes.starts, self.pieces, coordinates, leanings)
+        _place(values, self.rulers, self.axes.starts, self.by_piece, coordinates, leanings)
         return Probes(coordinates, leanings)
 
     def activate(self, probes: Probes, rows: Ints, distances: Floats) -> Floats:
@@ -42,23 +42,24 @@ def _place(
     values: Floats,
     rulers: Floats,
     starts: Ints,
-    pieces: Floats,
+    by_piece: Floats,
     coordinates: Floats,
     leanings: Floats,
 ) -> None:
-    """A row of `pieces` holds an upper edge, a base, a gain, a level and a slope."""
+    """A row of `by_piece` holds an upper edge, a base, a gain, a level and a slope."""
+    centres, spreads, shifts = rulers[0], rulers[1], rulers[2]
     for p in range(len(values)):
         leanings[p] = 0
         for j in range(values.shape[1]):
-            z = math.asinh((values[p, j] - rulers[0, j]) / rulers[1, j])
+            z = math.asinh((values[p, j] - centres[j]) / spreads[j])
             z = z if z > GAP else GAP
             at, left = starts[j], starts[j + 1] - starts[j]
             while left > 1:  # Bisection, with no branch to mispredict.
                 half = left // 2
-                at += half * (pieces[at + half - 1, 0] < z + rulers[2, j])
+                at += half * (by_piece[at + half - 1, 0] < z + shifts[j])
                 left -= half
-            coordinates[p, j] = pieces[at, 1] + pieces[at, 2] * z
-            leanings[p] += pieces[at, 3] + pieces[at, 4] * z
+            coordinates[p, j] = by_piece[at, 1] + by_piece[at, 2] * z
+            leanings[p] += by_piece[at, 3] + by_piece[at, 4] * z
 
 
 @kernel

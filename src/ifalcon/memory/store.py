@@ -19,7 +19,7 @@ from ifalcon.memory.columns import (
     Part,
     Value,
     as_array,
-    checked_numbers,
+    in_bounds,
     is_number,
     plain,
 )
@@ -116,8 +116,8 @@ class Store:
         """Return a table's encoded values, and how many rows it has."""
         if isinstance(table, np.ndarray) and table.ndim == 2 and table.dtype.kind == "f":
             count, width = table.shape
-            if width <= self._matrix_width:
-                return [(slice(width), checked_numbers(table, "a cell"))], count
+            if width <= self._matrix_width and in_bounds(floats := np.asarray(table, np.float64)):
+                return [(slice(width), floats)], count
         columns = columns_of(table)
         return self.encode_columns(columns, learn), len(next(iter(columns.values()), ()))
 
