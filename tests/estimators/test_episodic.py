@@ -145,3 +145,14 @@ def test_an_infinite_cell_of_a_matrix_is_refused_by_its_column():
     model = EpisodicRegressor().fit(np.eye(3), [1, 2, 3])
     with pytest.raises(InputError, match="'x1' is infinite"):
         model.predict(np.array([[0, np.inf, 0]]))
+
+
+@pytest.mark.parametrize("bearing", [0, 1])
+def test_a_column_of_thousands_of_names_is_used_if_it_bears_on_the_target(bearing):
+    rng = np.random.default_rng(0)
+    customers, habits = rng.integers(6000, size=50_000), rng.normal(size=6000)
+    X = pd.DataFrame(rng.normal(size=(50_000, 4)), columns=list("abcd"))
+    X["customer"] = [f"c{n}" for n in customers]
+    y = X["a"] + bearing * habits[customers] + rng.normal(0, 0.1, 50_000)
+    model = EpisodicRegressor().fit(X[1000:], y[1000:])
+    assert np.abs(model.predict(X[:1000]) - y[:1000]).mean() < 0.12

@@ -12,7 +12,7 @@ import numpy as np
 
 from ifalcon.memory.arrays import Floats, Ints
 from ifalcon.memory.nearest import MISSING
-from ifalcon.memory.statistics import class_cuts, quantile_edges, relevance
+from ifalcon.memory.statistics import class_cuts, kinship, quantile_edges, relevance
 
 GAP = -1000.0  # The z of a missing value, below that of any number. It has piece 0 to itself.
 SPAN = 2048.0  # More than the range of z.
@@ -98,6 +98,8 @@ def category_axis(values: Floats, guide: Guide | None) -> Axis:
         own = 1 + edges.searchsorted(np.arcsinh(codes))
         pieces = np.where(present, 1 + edges.searchsorted(np.arcsinh(values)), 0)
         weight = relevance(pieces, guide.classes)
+        if len(codes) == MAX_LEVELS:  # The commonest may be too few to show what a level tells.
+            weight = max(weight, kinship(values, guide.profile))
         sums = np.stack([np.bincount(pieces, p, len(bases))[own] for p in guide.profile.T], axis=1)
         profiles = (sums - counts[:, None] * guide.profile.mean(axis=0)) / (counts[:, None] + 1)
         places = profiles @ np.linalg.eigh(profiles.T * counts @ profiles)[1][:, -1]

@@ -38,6 +38,21 @@ def relevance(bins: Ints, classes: Ints) -> float:
     return math.sqrt(max(float(shared - freedom / 2) / len(bins), 1e-4))
 
 
+def kinship(codes: Floats, profiles: Floats) -> float:
+    """Return the relevance of many rare levels, from how alike two traces of one level are.
+
+    `profiles` is [trace, dimension]. Their correlation is cut by two standard errors.
+    """
+    order = np.argsort(codes, kind="stable")
+    pairs = np.flatnonzero(np.diff(codes[order]) == 0)
+    centred = (profiles - profiles.mean(axis=0))[order]
+    if not len(pairs) or not (variance := np.vecdot(centred, centred).mean()):
+        return 0.0
+    correlation = np.vecdot(centred[pairs], centred[pairs + 1]).mean() / variance
+    explained = np.clip(correlation - 2 / math.sqrt(len(pairs)), 0, 0.9)
+    return math.sqrt(-math.log1p(-explained) / 2 * len(pairs) / len(codes))
+
+
 def class_cuts(z: Floats, classes: Ints) -> tuple[Floats, Floats]:
     """Return where the mix of classes changes, and the information that each cut gains.
 
