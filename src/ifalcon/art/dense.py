@@ -125,7 +125,7 @@ class DenseWeights:
         table, cells = self._admit(rows, slow)
         winners = np.empty(len(cells), np.int64)
         rest = winners
-        while len(cells) > kernels.BLOCK:
+        while len(cells) > kernels.BLOCK:  # Slicing would cost a single row a tenth of its time.
             size = table.rows_at_once()
             table.search(records, cells[:size], True, rest[:size])
             cells, rest = cells[size:], rest[size:]
@@ -227,10 +227,8 @@ class _Table:
     ) -> None:
         if learning:
             self._reserve(self.count + len(cells))
-        (exact, rough), bounds, count = records, self.bounds, self.count
-        count = kernels.search(
-            exact, rough, bounds, self.rows, self.tiles, self.norms, count, cells, learning, winners
-        )
+        arrays = self.bounds, self.rows, self.tiles, self.norms
+        count = kernels.search(*records, *arrays, self.count, cells, learning, winners)
         if learning:
             self.count = count
 

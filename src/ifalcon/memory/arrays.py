@@ -24,7 +24,7 @@ def with_room(array: NDArray[Any], *shape: int) -> NDArray[Any]:
 
 
 def full(shape: int | tuple[int, int], value: object, kind: type) -> NDArray[Any]:
-    """As `np.full`, in a third of the time for a small array."""
+    """As `np.full`, in under half the time for a small array."""
     array: NDArray[Any] = np.empty(shape, kind)
     array.fill(value)
     return array

@@ -157,8 +157,8 @@ def keep(bits: int, row: int, kept: Ints) -> None:
 
 
 @_inner
-def farthest(kept: Ints) -> float:
-    return np.int32(kept[-1] >> 32).view(np.float32)  # type: ignore[return-value]
+def distance_in(key: int) -> float:
+    return np.int32(key >> 32).view(np.float32)  # type: ignore[return-value]
 
 
 @_inner
@@ -166,7 +166,7 @@ def unpack(kept: Ints, distances: Floats) -> None:
     """Turn keys into rows, and put their distances beside them."""
     for p in range(len(kept)):
         for i in range(kept.shape[1]):
-            distances[p, i] = np.int32(kept[p, i] >> 32).view(np.float32)
+            distances[p, i] = distance_in(kept[p, i])
             kept[p, i] &= 0xFFFFFFFF
 
 
@@ -194,7 +194,8 @@ def scan(
             for p in range(first, min(first + GROUP, len(probes))):
                 for i in range(len(bars)):
                     sums[i] = bars[i]
-                measure(probes[p], traces, start, rates, tolls, simple, farthest(kept[p]), sums)
+                farthest = distance_in(kept[p, -1])
+                measure(probes[p], traces, start, rates, tolls, simple, farthest, sums)
                 if len(own) and start <= own[p] < start + len(sums):
                     sums[own[p] - start] = np.inf
                 bits, bound = sums.view(np.int32), kept[p, -1] >> 32
@@ -239,7 +240,7 @@ def measure_some(
 
 @_inner
 def coarse_bound(kept: Ints, gain: float, slack: int) -> int:
-    return int(min(farthest(kept) * gain + slack, TOP))
+    return int(min(distance_in(kept[-1]) * gain + slack, TOP))
 
 
 @kernel

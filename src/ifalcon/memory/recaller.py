@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ifalcon.memory.arrays import Flags, Floats, Ints, tally, with_room
+from ifalcon.memory.arrays import Flags, Floats, Ints, chunks, tally, with_room
 from ifalcon.memory.columns import Column, Value
 from ifalcon.memory.store import Store
 
@@ -127,8 +127,8 @@ class Recaller(abc.ABC):
 
     def recall_all(self, values: Floats, own: Ints = NO_ROWS) -> Iterator[Echo]:
         step = max(1, min(self.batch, 2**22 // (len(self.target.levels) + 1)))
-        for start in range(0, len(values), step):
-            yield self.recall(values[start : start + step], None, own[start : start + step])
+        for part in chunks(len(values), step):
+            yield self.recall(values[part], own=own[part])
 
     def assess(self, sample: Ints, optimism: float = 1.0) -> None:
         """Learn what is usual, by recalling each sampled trace from the others.
